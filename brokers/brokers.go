@@ -1,0 +1,109 @@
+// Package brokers is the contract that a setup fulfils. The adapters below it
+// only act and report: they know nothing of experiments, and judge nothing that
+// the broker did not tell them.
+package brokers
+
+import (
+	"context"
+
+	"ackscope/runs"
+)
+
+// Driver is one run's hold on a broker. Its methods, and those of its readers,
+// are called one at a time, while its consumers work on goroutines of their own.
+type Driver interface {
+	// Broker identifies what answered the dial.
+	Broker() runs.Broker
+	// Create makes the topic, queue or stream. It is called once, before all below.
+	Create(ctx context.Context, spec Spec) error
+	// NewReader makes an independent position at the start of the data.
+	NewReader(ctx context.Context, name string) (Reader, error)
+	// Publish returns once the broker has confirmed every message, and records each.
+	Publish(ctx context.Context, messages []Message) error
+	// Close removes all that the driver made, even in part, and disconnects.
+	// Consumers leave first.
+	Close(ctx context.Context) error
+}
+
+// Reader is a group, a durable, a stream consumer or a queue's set of workers.
+type Reader interface {
+	// Rules are the terms on which the broker serves this reader.
+	Rules() runs.Rules
+	// Join attaches a consumer over a connection of its own.
+	Join(ctx context.Context, name string) (Consumer, error)
+	// AwaitAssignments blocks until every consumer holds its final share of the work.
+	AwaitAssignments(ctx context.Context) error
+	// Observe records the broker's gauges and positions. It changes nothing.
+	Observe(ctx context.Context) error
+	// Audit asks whether the broker has anything left for this reader, and
+	// records a verdict for each open message that the broker is done with. No
+	// handler runs when it starts, but consumers may be waiting in Next.
+	Audit(ctx context.Context, open []Message) (Audit, error)
+	// Rewind sends the reader back to the start, as far as the broker can. No
+	// consumer is in Next. A broker that wants them gone first gives ErrRefused.
+	Rewind(ctx context.Context) error
+}
+
+// Consumer is a member of a reader. One goroutine uses it at a time, and it
+// answers each delivery before it asks for the next.
+type Consumer interface {
+	// Next blocks until there is a delivery, ctx ends or the broker is lost.
+	Next(ctx context.Context) (Delivery, error)
+	// Ack reports success for the last delivery. Where the protocol confirms
+	// that, it waits, and gives ErrRefused if the broker declines.
+	Ack(ctx context.Context) error
+	// Fail answers the last delivery with one of the setup's verbs.
+	Fail(ctx context.Context, verb string) error
+	// Leave sends the answers still on their way, gives back the rest and disconnects.
+	Leave(ctx context.Context) error
+}
+
+// Spec is what a run asks a driver to make.
+type Spec struct {
+	// Name is fresh for each run, and starts the name of everything the driver creates.
+	Name     string
+	Settings Settings
+	// Record journals what the broker says. It never blocks, and any goroutine may call it.
+	Record func(runs.Event)
+}
+
+// Settings are the knobs that reach the broker. An adapter reads only those
+// that its setup declares.
+type Settings struct {
+	Partitions    int
+	InFlight      int
+	Limit         Limit
+	DeadLetter    bool
+	SingleBatches bool // one producer batch per message, not one per partition
+	MaxAckPending int
+}
+
+// Limit is a delivery limit. The zero value leaves it to the broker.
+type Limit struct {
+	None  bool
+	Count runs.OptInt // passed on as it is
+}
+
+// Message is a message to publish or to ask about.
+type Message struct {
+	Number    int
+	Key       string
+	Partition int
+	Offset    runs.OptInt // known once it is stored, where the broker has offsets
+}
+
+// Delivery is one arrival of a message at a consumer.
+type Delivery struct {
+	Number int
+	// Fetched is set on the first delivery of a fetch, to the number that came with it.
+	Fetched  int
+	Counters runs.Counters
+}
+
+// Audit is what a broker has left for a reader.
+type Audit struct {
+	// Drained is true only if nothing waits, is in flight or will come back.
+	Drained bool
+	// Evidence says what was read from the broker, in words for the user.
+	Evidence string
+}

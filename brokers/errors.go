@@ -1,0 +1,31 @@
+package brokers
+
+import (
+	"errors"
+	"fmt"
+)
+
+var (
+	// ErrInvalid marks input that is wrong, whether ackscope or the broker found it so.
+	ErrInvalid = errors.New("invalid input")
+	// ErrRefused marks a well-formed request that the broker declined. It is a finding, not a fault.
+	ErrRefused = errors.New("refused")
+)
+
+// Invalid returns an error that matches ErrInvalid.
+func Invalid(format string, args ...any) error {
+	return marked{fmt.Errorf(format, args...), ErrInvalid}
+}
+
+// Refused returns an error that matches ErrRefused.
+func Refused(format string, args ...any) error {
+	return marked{fmt.Errorf(format, args...), ErrRefused}
+}
+
+// marked matches a sentinel without adding its words to the message.
+type marked struct {
+	error
+	mark error
+}
+
+func (m marked) Unwrap() []error { return []error{m.error, m.mark} }

@@ -1,0 +1,53 @@
+package kafka
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// The metadata.version at which a share group can have a delivery limit of its own.
+const perGroupLimitLevel = 30
+
+// releases gives the first metadata.version of each release, newest first.
+var releases = []struct {
+	level   int16
+	version string
+}{{34, "4.5+"}, {31, "4.4"}, {perGroupLimitLevel, "4.3"}, {28, "4.2"}, {26, "4.1"}, {22, "4.0"}}
+
+// features are the levels that a cluster has finalized.
+type features struct {
+	metadata, share int16
+}
+
+func readFeatures(ctx context.Context, client *kgo.Client) (features, error) {
+	request := kmsg.NewPtrApiVersionsRequest()
+	request.ClientSoftwareName, request.ClientSoftwareVersion = "ackscope", "1"
+	response, err := request.RequestWith(ctx, client)
+	if err != nil {
+		return features{}, err
+	}
+	var found features
+	for _, feature := range response.FinalizedFeatures {
+		switch feature.Name {
+		case "metadata.version":
+			found.metadata = feature.MaxVersionLevel
+		case "share.version":
+			found.share = feature.MaxVersionLevel
+		}
+	}
+	return found, kerr.ErrorForCode(response.ErrorCode)
+}
+
+// version infers major.minor, which the protocol does not carry. It is a floor:
+// an upgraded cluster keeps its old level until someone raises it.
+func (f features) version() string {
+	for _, release := range releases {
+		if f.metadata >= release.level {
+			return release.version
+		}
+	}
+	return "before 4.0"
+}

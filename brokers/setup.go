@@ -1,0 +1,69 @@
+package brokers
+
+import (
+	"context"
+	"slices"
+
+	"ackscope/runs"
+)
+
+// Setup is one way of using a broker, with its capabilities as data.
+type Setup struct {
+	Name    string
+	Product string
+	Summary string
+	// Keeps is true where storage keeps a message that has been handled.
+	Keeps bool
+	// Offsets is true where a consumer keeps one offset instead of answering for each message.
+	Offsets bool
+	// Solo is true where consumers cannot share work, so each is a reader of its own.
+	Solo bool
+	// Ack is the broker's own word for success.
+	Ack string
+	// Verbs are the answers to a failure, the default first.
+	Verbs []Verb
+	// Knobs are the broker settings that this setup has.
+	Knobs []Knob
+	// Dial reaches the broker for one run, or gives up within DialTimeout.
+	Dial func(ctx context.Context, at Endpoint) (Driver, error)
+}
+
+// Tracks says what a consumer keeps track of: one "offset", or "each" message.
+func (s Setup) Tracks() string {
+	if s.Offsets {
+		return "offset"
+	}
+	return "each"
+}
+
+// Verb is an answer to a failure.
+type Verb struct {
+	Name  string // the value of the on-fail knob
+	Word  string // what the broker calls it
+	Means string
+}
+
+// Verb finds one of the setup's verbs by name.
+func (s Setup) Verb(name string) (Verb, bool) {
+	if i := slices.IndexFunc(s.Verbs, func(v Verb) bool { return v.Name == name }); i >= 0 {
+		return s.Verbs[i], true
+	}
+	return Verb{}, false
+}
+
+// Knob declares that a setup has a broker setting.
+type Knob struct {
+	Name    string
+	Default runs.KnobValue
+	Native  string // the broker's own name for it
+}
+
+// Connector knows the setups, and where each one's broker is.
+type Connector interface {
+	Setups() []Setup
+	// Locate says which broker a setup would meet, without dialling or starting
+	// it. The version is empty if only the broker can tell.
+	Locate(setup Setup) (runs.Broker, error)
+	// Connect reaches that broker for one run.
+	Connect(ctx context.Context, setup Setup) (Driver, error)
+}

@@ -1,0 +1,124 @@
+// Package cli is ackscope's commands and their plain-text output.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/brokers/connect"
+	"ackscope/brokers/lab"
+	"ackscope/probes"
+	"ackscope/runs"
+	"ackscope/runs/report"
+	"ackscope/tui"
+)
+
+const (
+	exitOK          = 0
+	exitBadInput    = 2
+	exitCannotTell  = 3
+	exitInterrupted = 130
+)
+
+// app holds the flags that every command shares.
+type app struct {
+	choices connect.Choices
+	runsDir string
+	// accepted is set once cobra has found the command line well formed.
+	accepted bool
+}
+
+// Main runs the command line and returns the exit code. Ending ctx interrupts it.
+func Main(ctx context.Context, args []string) int {
+	var a app
+	root := a.rootCommand()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+
+	if err != nil && !errors.Is(err, context.Canceled) {
+		printLines(os.Stderr, "ackscope: "+strings.TrimSpace(err.Error()))
+	}
+	switch {
+	case ctx.Err() != nil || errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case err == nil:
+		return exitOK
+	case !a.accepted:
+		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
+		return exitBadInput
+	case errors.Is(err, brokers.ErrInvalid), errors.Is(err, runs.ErrUnwritable):
+		return exitBadInput
+	}
+	return exitCannotTell
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ackscope",
+		Short: "Watch what a message broker really does when a consumer fails",
+		Long: "ackscope runs a failure against Kafka, RabbitMQ or NATS, shows every delivery and\n" +
+			"every answer as it happens, and keeps the run as JSON. Alone, it opens the picker.",
+		Example: "  ackscope\n  ackscope run poison nats-workqueue --set limit=none\n  ackscope lab up",
+
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.accepted = true },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !onTerminal() {
+				return brokers.Invalid("the picker needs a terminal; without one, use `ackscope list` and `ackscope run EXPERIMENT SETUP`")
+			}
+			return a.withRunner(func(runner probes.Runner) error {
+				outcomes, err := tui.Pick(cmd.Context(), runner)
+				for _, outcome := range outcomes {
+					printSaved(outcome)
+					if outcome.Err != nil && !outcome.Rejected {
+						printLines(os.Stderr, "ackscope: "+outcome.Err.Error())
+					}
+				}
+				return err
+			})
+		},
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.choices.Kafka, "kafka", "", "Kafka to use: HOST:PORT or lab (or ACKSCOPE_KAFKA)")
+	flags.StringVar(&a.choices.RabbitMQ, "rabbitmq", "", "RabbitMQ to use: amqp://HOST:PORT or lab (or ACKSCOPE_RABBITMQ)")
+	flags.StringVar(&a.choices.NATS, "nats", "", "NATS to use: nats://HOST:PORT or embedded (or ACKSCOPE_NATS)")
+	flags.StringVar(&a.runsDir, "runs-dir", "runs", "folder in which runs are saved")
+	root.AddCommand(a.listCommand(), a.runCommand(), labCommand())
+	return root
+}
+
+// withRunner reads the environment here, not as flag defaults, which --help would print with their passwords.
+func (a *app) withRunner(use func(probes.Runner) error) error {
+	connector := connect.New(connect.Choices{
+		Kafka:    cmp.Or(a.choices.Kafka, os.Getenv("ACKSCOPE_KAFKA")),
+		RabbitMQ: cmp.Or(a.choices.RabbitMQ, os.Getenv("ACKSCOPE_RABBITMQ")),
+		NATS:     cmp.Or(a.choices.NATS, os.Getenv("ACKSCOPE_NATS")),
+	}, lab.Default())
+	err := use(probes.Runner{Connector: connector, Store: runs.Store{Dir: a.runsDir}})
+	return errors.Join(err, connector.Close())
+}
+
+func onTerminal() bool { return term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) }
+
+// printLines writes text that may hold a user's or a broker's words.
+func printLines(w io.Writer, text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		fmt.Fprintln(w, report.Printable(line))
+	}
+}
+
+func printSaved(outcome probes.Outcome) {
+	if outcome.Path != "" {
+		printLines(os.Stderr, "saved "+outcome.Path)
+	}
+}

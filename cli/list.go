@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+	"ackscope/runs"
+)
+
+// listing is the output of `list --json`.
+type listing struct {
+	Setups      []listedSetup      `json:"setups"`
+	Experiments []listedExperiment `json:"experiments"`
+}
+
+type listedSetup struct {
+	Name    string       `json:"name"`
+	Product string       `json:"product"`
+	Summary string       `json:"summary"`
+	Keeps   bool         `json:"keeps"`
+	Tracks  string       `json:"tracks"`
+	Verbs   []string     `json:"verbs"`
+	Knobs   []listedKnob `json:"knobs"`
+}
+
+type listedKnob struct {
+	Name    string         `json:"name"`
+	Default runs.KnobValue `json:"default"`
+	Meaning string         `json:"meaning"`
+	Native  string         `json:"native,omitempty"`
+}
+
+type listedExperiment struct {
+	Name  string `json:"name"`
+	Title string `json:"title"`
+	// Knobs are the values that a run gets, by setup.
+	Knobs map[string]runs.Knobs `json:"knobs"`
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the setups, the experiments and their knobs",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return a.withRunner(func(runner probes.Runner) error {
+				l := newListing(runner.Connector.Setups())
+				if asJSON {
+					return json.NewEncoder(os.Stdout).Encode(l)
+				}
+				return l.print(os.Stdout)
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func newListing(setups []brokers.Setup) (l listing) {
+	for _, setup := range setups {
+		listed := listedSetup{Name: setup.Name, Product: setup.Product, Summary: setup.Summary, Keeps: setup.Keeps, Tracks: setup.Tracks()}
+		for _, verb := range setup.Verbs {
+			listed.Verbs = append(listed.Verbs, verb.Name)
+		}
+		for _, knob := range (probes.Scenario{}).Knobs(setup, nil) {
+			listed.Knobs = append(listed.Knobs, listedKnob{knob.Name, knob.Value, knob.Meaning, knob.Native})
+		}
+		l.Setups = append(l.Setups, listed)
+	}
+	for _, scenario := range probes.Catalog() {
+		listed := listedExperiment{Name: scenario.Name, Title: scenario.Title, Knobs: map[string]runs.Knobs{}}
+		for _, setup := range setups {
+			listed.Knobs[setup.Name] = runs.Knobs{}
+			for _, knob := range scenario.Knobs(setup, nil) {
+				listed.Knobs[setup.Name][knob.Name] = knob.Value
+			}
+		}
+		l.Experiments = append(l.Experiments, listed)
+	}
+	return l
+}
+
+func (l listing) print(w io.Writer) error {
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(out, "Experiments, and the knobs that each sets (* on some setups)")
+	for _, experiment := range l.Experiments {
+		fmt.Fprintf(out, "  %s\t%s\n", experiment.Name, experiment.Title)
+		fmt.Fprintf(out, "\t%s\n", strings.Join(l.presets(experiment), " "))
+	}
+
+	fmt.Fprintln(out, "\nSetups, and the knobs of each")
+	for _, setup := range l.Setups {
+		fmt.Fprintf(out, "  %s: %s\n", setup.Name, setup.Summary)
+		for _, knob := range setup.Knobs {
+			if knob.Name == probes.KnobOnFail {
+				fmt.Fprintf(out, "    %-15s  %-7s  %s\n", knob.Name, knob.Default, "one of: "+strings.Join(setup.Verbs, ", "))
+			} else if knob.Native != "" {
+				fmt.Fprintf(out, "    %-15s  %-7s  %s\n", knob.Name, knob.Default, knob.Native)
+			}
+		}
+	}
+
+	fmt.Fprintln(out, "\nKnobs of every setup")
+	for _, knob := range l.Setups[0].Knobs {
+		if knob.Native == "" {
+			fmt.Fprintf(out, "    %-15s  %-7s  %s\n", knob.Name, knob.Default, knob.Meaning)
+		}
+	}
+	fmt.Fprintln(out, "\nRun one with: ackscope run EXPERIMENT SETUP --set KNOB=VALUE")
+	return out.Flush()
+}
+
+// presets lists the knobs that an experiment moves from their defaults, marking with * those that only some setups get.
+func (l listing) presets(experiment listedExperiment) []string {
+	var presets []string
+	for _, setup := range l.Setups {
+		for _, knob := range setup.Knobs {
+			value := experiment.Knobs[setup.Name][knob.Name]
+			preset := fmt.Sprintf("%s=%s", knob.Name, value)
+			if knob.Native != "" {
+				preset += "*"
+			}
+			if value != knob.Default && !slices.Contains(presets, preset) {
+				presets = append(presets, preset)
+			}
+		}
+	}
+	return presets
+}

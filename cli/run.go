@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+	"ackscope/runs"
+	"ackscope/tui"
+)
+
+const maxRepeat = 10_000
+
+type runFlags struct {
+	plain, json bool
+	set         []string
+	repeat      int
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run EXPERIMENT SETUP",
+		Short: "Run an experiment on a setup, and save it",
+		Long: "Run an experiment on a setup, and save it. On a terminal it shows the live screen;\n" +
+			"when piped, it prints lines. `ackscope list` names the experiments, setups and knobs.",
+		Example: "  ackscope run poison nats-workqueue\n" +
+			"  ackscope run poison rabbitmq-quorum --set on-fail=reject --plain\n" +
+			"  ackscope run order nats-limits --set in-flight=10 --repeat 5 --json",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withRunner(func(runner probes.Runner) error { return flags.run(cmd.Context(), runner, args) })
+		},
+	}
+	cmd.Flags().BoolVar(&flags.plain, "plain", false, "print lines instead of the live screen")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print each run's JSON on one line")
+	cmd.Flags().StringArrayVar(&flags.set, "set", nil, "change a knob, as `KNOB=VALUE` (repeatable)")
+	cmd.Flags().IntVar(&flags.repeat, "repeat", 1, "run it `N` times")
+	return cmd
+}
+
+func (f runFlags) run(ctx context.Context, runner probes.Runner, args []string) error {
+	plan, err := f.plan(runner.Connector.Setups(), args)
+	if err != nil {
+		return err
+	}
+	if !f.plain && !f.json && onTerminal() {
+		return f.runOnScreen(ctx, runner, plan)
+	}
+	for range f.repeat {
+		live, err := runner.Start(ctx, plan)
+		if err != nil {
+			return err
+		}
+		if err := f.print(live); err != nil || ctx.Err() != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// print sees a run to its end. When nobody reads the output any more, it stops the run.
+func (f runFlags) print(live *probes.Live) error {
+	var err error
+	if !f.json {
+		if err = follow(os.Stdout, live); err != nil {
+			live.Stop()
+		}
+	}
+	outcome := live.Wait()
+	switch {
+	case err != nil || outcome.Rejected:
+	case f.json:
+		err = json.NewEncoder(os.Stdout).Encode(outcome.Run)
+	default:
+		err = printResult(os.Stdout, outcome.Run)
+	}
+	printSaved(outcome)
+	return errors.Join(outcome.Err, err)
+}
+
+// runOnScreen leaves each result behind in the terminal once the screen has closed.
+func (f runFlags) runOnScreen(ctx context.Context, runner probes.Runner, plan probes.Plan) error {
+	// The first run starts before the screen, so that a broker that is not there is an exit code.
+	live, err := runner.Start(ctx, plan)
+	if err != nil {
+		return err
+	}
+	outcomes, err := tui.Watch(ctx, runner, live, f.repeat)
+	for _, outcome := range outcomes {
+		if !outcome.Rejected {
+			err = errors.Join(err, printHeader(os.Stdout, outcome.Run.Header), printResult(os.Stdout, outcome.Run))
+		}
+		printSaved(outcome)
+		err = errors.Join(err, outcome.Err)
+	}
+	return err
+}
+
+func (f runFlags) plan(setups []brokers.Setup, args []string) (probes.Plan, error) {
+	switch {
+	case f.plain && f.json:
+		return probes.Plan{}, brokers.Invalid("--plain and --json cannot go together; choose one")
+	case f.repeat < 1 || f.repeat > maxRepeat:
+		return probes.Plan{}, brokers.Invalid("--repeat is %d, but must be from 1 to %d", f.repeat, maxRepeat)
+	case len(args) > 2:
+		return probes.Plan{}, brokers.Invalid("run takes an experiment and a setup, so %q is one too many; knobs go after --set", args[2])
+	}
+	args = append(args, "", "")
+	scenario, experimentErr := probes.FindExperiment(args[0])
+	setup, setupErr := probes.FindSetup(args[1], setups)
+	if err := errors.Join(experimentErr, setupErr); err != nil {
+		return probes.Plan{}, err
+	}
+	overrides := runs.Knobs{}
+	for _, setting := range f.set {
+		name, value, found := strings.Cut(setting, "=")
+		if !found {
+			return probes.Plan{}, brokers.Invalid("--set %q has no value; write it as KNOB=VALUE, such as --set messages=20", setting)
+		}
+		overrides[strings.TrimSpace(name)] = runs.KnobValue(value)
+	}
+	return scenario.Plan(setup, overrides)
+}

@@ -1,0 +1,119 @@
+// Package runs holds what a run leaves behind: its events, the fold that turns
+// them into state and a result, and the files that keep both.
+package runs
+
+import (
+	"encoding/json"
+	"strconv"
+	"time"
+)
+
+// Kind says what an event is about, and so which of its fields are set.
+type Kind string
+
+// The kinds of event. docs/run-file.md lists the fields of each.
+const (
+	KindPlan        Kind = "plan"        // what the run sets out to do
+	KindStep        Kind = "step"        // what the engine is busy with
+	KindBegin       Kind = "begin"       // consumers are in place and the budget starts
+	KindPass        Kind = "pass"        // the same messages are asked for again
+	KindReader      Kind = "reader"      // a reader exists, under these rules
+	KindJoin        Kind = "join"        // a consumer attached to a reader
+	KindAssign      Kind = "assign"      // the partitions that a consumer holds now
+	KindLeave       Kind = "leave"       // a consumer detached
+	KindPublish     Kind = "publish"     // the broker confirmed a message
+	KindBatch       Kind = "batch"       // messages that the broker stores as one unit
+	KindDeliver     Kind = "deliver"     // a handler was called
+	KindAck         Kind = "ack"         // the handler succeeded and the consumer said so
+	KindFail        Kind = "fail"        // the handler failed and the consumer said so
+	KindRepeat      Kind = "repeat"      // Count deliver and fail pairs, compacted
+	KindUnconfirmed Kind = "unconfirmed" // the broker did not take an ack
+	KindPosition    Kind = "position"    // where a reader stands in a partition
+	KindGauge       Kind = "gauge"       // a figure read from the broker
+	KindNotice      Kind = "notice"      // something that the broker said or did
+	KindVerdict     Kind = "verdict"     // the broker is done with an unhandled message
+	KindAudit       Kind = "audit"       // what the broker still has for a reader
+	KindRefused     Kind = "refused"     // the broker would not rewind a reader
+	KindEnd         Kind = "end"         // the run is over
+)
+
+// The passes that follow a run's first one.
+const (
+	PassAgain   = "again"   // the same reader returns, with nothing reset
+	PassRewound = "rewound" // the reader was sent back to the start
+)
+
+// Event is one thing that happened. It never changes once it is journalled.
+type Event struct {
+	Micros     int64    `json:"t_us"`
+	Kind       Kind     `json:"kind"`
+	Reader     string   `json:"reader,omitempty"`
+	Consumer   string   `json:"consumer,omitempty"`
+	Message    OptInt   `json:"message,omitzero"`
+	Attempt    int      `json:"attempt,omitempty"`
+	Verb       string   `json:"verb,omitempty"`
+	Name       string   `json:"name,omitempty"`
+	Key        string   `json:"key,omitempty"`
+	Partition  int      `json:"partition,omitempty"`
+	Offset     OptInt   `json:"offset,omitzero"`
+	Count      int      `json:"count,omitempty"`
+	Value      OptInt   `json:"value,omitzero"`
+	Partitions []int    `json:"partitions,omitempty"`
+	Counters   Counters `json:"counters,omitempty"`
+	Fate       Fate     `json:"fate,omitempty"`
+	Drained    bool     `json:"drained,omitempty"`
+	Ended      Ending   `json:"ended,omitempty"`
+	Text       string   `json:"text,omitempty"`
+	Plan       *Plan    `json:"plan,omitempty"`
+	Rules      *Rules   `json:"rules,omitempty"`
+}
+
+// At is the event's time since the start of the run.
+func (e Event) At() time.Duration { return time.Duration(e.Micros) * time.Microsecond }
+
+// Plan is what a run sets out to do, so that its events can be judged alone.
+type Plan struct {
+	Messages     int    `json:"messages"`
+	FirstMessage int    `json:"first_message"`
+	Partitions   int    `json:"partitions"`
+	FailOn       OptInt `json:"fail_on,omitzero"`
+}
+
+// Rules are the terms on which a broker serves a reader.
+type Rules struct {
+	// Offsets is true where progress is one offset per partition, not an answer per message.
+	Offsets bool `json:"offsets,omitempty"`
+	// Limit is the delivery limit as the broker words it, unset where there is none.
+	Limit OptInt `json:"limit,omitzero"`
+	// Deliveries is how many deliveries Limit allows: RabbitMQ allows one more than it says.
+	Deliveries int `json:"deliveries,omitempty"`
+}
+
+// Counters are figures that a broker keeps, under the broker's own names.
+type Counters map[string]int
+
+// OptInt is a number that may be absent, for fields where 0 is a real value.
+type OptInt struct {
+	N   int
+	Set bool
+}
+
+// Int returns an OptInt that holds n.
+func Int(n int) OptInt { return OptInt{N: n, Set: true} }
+
+// Is reports whether o holds n.
+func (o OptInt) Is(n int) bool { return o.Set && o.N == n }
+
+// MarshalJSON writes the number, or null.
+func (o OptInt) MarshalJSON() ([]byte, error) {
+	if !o.Set {
+		return []byte("null"), nil
+	}
+	return strconv.AppendInt(nil, int64(o.N), 10), nil
+}
+
+// UnmarshalJSON reads a number, or null.
+func (o *OptInt) UnmarshalJSON(data []byte) error {
+	*o = OptInt{Set: string(data) != "null"}
+	return json.Unmarshal(data, &o.N)
+}

@@ -1,0 +1,124 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"ackscope/runs"
+)
+
+// Sentence gives a run's outcome in one plain sentence. It follows from the
+// result alone, whichever experiment produced it.
+func Sentence(run runs.Run) string {
+	r := run.Result
+	if run.Ended == runs.Errored {
+		return fmt.Sprintf("The run broke off with %s handled, so it proves nothing.", Count(r.Handled, "message"))
+	}
+	var clauses []string
+	if f := r.Failing; f != nil && f.Attempts > 0 && (f.Fate != runs.Handled || f.Attempts > 1) {
+		clauses = append(clauses, failingClause(r))
+	}
+	clauses = append(clauses, handledClause(run))
+	if len(r.PerConsumer) > 1 && r.Handled > 0 {
+		clauses = append(clauses, spreadClause(r))
+	}
+	if r.Replayed.Set {
+		clauses = append(clauses, replayClause(run))
+	}
+	return Capitalize(strings.Join(clauses, "; ")) + "."
+}
+
+func failingClause(r runs.Result) string {
+	f := r.Failing
+	subject, attempts := fmt.Sprintf("message #%d", f.Message), Count(f.Attempts, "attempt")
+	switch f.Fate {
+	case runs.Handled:
+		return fmt.Sprintf("%s succeeded after %s%s", subject, attempts, overtaken(r))
+	case runs.Looping:
+		return fmt.Sprintf("%s was still looping after %s", subject, attempts)
+	case runs.Blocking:
+		return fmt.Sprintf("%s still held up the offset after %s", subject, attempts)
+	case runs.Dropped:
+		return fmt.Sprintf("%s was silently dropped after %s", subject, attempts)
+	case runs.Exhausted:
+		return fmt.Sprintf("the broker gave up on %s after %s", subject, attempts)
+	case runs.Pending, runs.Unknown:
+		return fmt.Sprintf("%s had no known fate after %s", subject, attempts)
+	}
+	return fmt.Sprintf("%s was %s after %s", subject, f.Fate, attempts)
+}
+
+// overtaken says how far a retried message fell behind.
+func overtaken(r runs.Result) string {
+	if r.InOrder {
+		return ", in its place"
+	}
+	ahead := 0
+	for _, message := range r.Order[:max(slices.Index(r.Order, r.Failing.Message), 0)] {
+		if message > r.Failing.Message {
+			ahead++
+		}
+	}
+	if ahead == 0 {
+		return ""
+	}
+	return ", overtaken by " + Count(ahead, "later message")
+}
+
+func handledClause(run runs.Run) string {
+	r, total := run.Result, 0
+	for _, count := range r.Fates {
+		total += count
+	}
+	clause := fmt.Sprintf("%s of %s were handled", Number(r.Handled), Count(total, "message"))
+	switch {
+	case total == 1 && r.Handled == 1:
+		clause = "the one message was handled"
+	case r.Handled == total:
+		clause = fmt.Sprintf("all %s were handled", Count(total, "message"))
+	case r.Handled == 1:
+		clause = fmt.Sprintf("1 of %s was handled", Count(total, "message"))
+	}
+	switch {
+	case r.Fates[runs.Blocked] > 0:
+		clause += fmt.Sprintf(", with %s stuck behind it", Number(r.Fates[runs.Blocked]))
+	case r.Fates[runs.Pending] > 0 && run.Ended == runs.Cancelled:
+		clause += " before the run was stopped"
+	case r.Fates[runs.Pending] > 0:
+		clause += " before the budget ran out"
+	case !r.InOrder:
+		clause += ", out of order"
+	}
+	return clause
+}
+
+func spreadClause(r runs.Result) string {
+	consumers, idle := len(r.PerConsumer), 0
+	for _, handles := range r.PerConsumer {
+		if handles == 0 {
+			idle++
+		}
+	}
+	least, most := slices.Min(r.PerConsumer), slices.Max(r.PerConsumer)
+	switch {
+	case idle > 0:
+		return fmt.Sprintf("%d of %d consumers sat idle", idle, consumers)
+	case least == r.Handled:
+		return fmt.Sprintf("each of the %d consumers handled every one", consumers)
+	case least == most:
+		return fmt.Sprintf("the %d consumers handled %s each", consumers, Number(most))
+	}
+	return fmt.Sprintf("the %d consumers handled %s to %s each", consumers, Number(least), Number(most))
+}
+
+func replayClause(run runs.Run) string {
+	replayed := run.Result.Replayed.N
+	switch {
+	case run.Ended != runs.Settled:
+		return fmt.Sprintf("the run ended with %s read again", Number(replayed))
+	case replayed == 0:
+		return "none could be read again"
+	}
+	return fmt.Sprintf("a rewind brought %s back", Number(replayed))
+}

@@ -1,0 +1,131 @@
+package runs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// ErrUnwritable marks a runs folder that cannot take a file.
+var ErrUnwritable = errors.New("cannot save runs")
+
+var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+
+// Store is a folder of run files.
+type Store struct {
+	Dir string
+}
+
+// Entry is one file of a store: its run without the events, or why it cannot be read.
+type Entry struct {
+	Path string
+	Run  Run
+	Err  error
+}
+
+// Check makes the folder if need be, and proves that a run can be saved there.
+func (s Store) Check() error {
+	draft, err := s.draft()
+	if err != nil {
+		return err
+	}
+	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
+
+func (s Store) draft() (*os.File, error) {
+	var file *os.File
+	err := os.MkdirAll(s.Dir, 0o777)
+	if err == nil {
+		file, err = os.CreateTemp(s.Dir, ".saving-*")
+	}
+	if err != nil {
+		if path, ok := errors.AsType[*fs.PathError](err); ok {
+			err = path.Err
+		}
+		return nil, fmt.Errorf("%w in %q: %w; name another folder with --runs-dir", ErrUnwritable, s.Dir, err)
+	}
+	return file, nil
+}
+
+// Save writes a run and returns its path. The file appears whole or not at all,
+// and never takes the place of another.
+func (s Store) Save(run Run) (string, error) {
+	draft, err := s.draft()
+	if err != nil {
+		return "", err
+	}
+	defer os.Remove(draft.Name())
+	_ = draft.Chmod(0o644) // some file systems have no modes, and the run matters more
+	if err := errors.Join(encode(draft, run), draft.Sync(), draft.Close()); err != nil {
+		return "", fmt.Errorf("saving the run in %q: %w", s.Dir, err)
+	}
+
+	stem := strings.Join([]string{run.Started.UTC().Format("20060102-150405"), run.Experiment, run.Setup, run.ID}, "-")
+	stem = filepath.Join(s.Dir, unsafeInName.ReplaceAllString(stem, "_"))
+	path := stem + ".json"
+	for twin := 2; ; twin++ {
+		switch err := claim(draft.Name(), path); {
+		case err == nil:
+			return path, nil
+		case !errors.Is(err, fs.ErrExist):
+			return "", fmt.Errorf("saving the run in %q: %w", s.Dir, err)
+		}
+		path = fmt.Sprintf("%s-%d.json", stem, twin)
+	}
+}
+
+// claim gives a draft its name, unless that name is taken.
+func claim(draft, path string) error {
+	err := os.Link(draft, path)
+	if err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	// FAT and some network shares have no hard links: reserve the name, then move in.
+	reserved, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
+	if err != nil {
+		return err
+	}
+	return errors.Join(reserved.Close(), os.Rename(draft, path))
+}
+
+// List reads the JSON files directly in the folder: the newest run first, the
+// unreadable ones last. A folder that does not exist yet is empty.
+func (s Store) List() ([]Entry, error) {
+	files, err := os.ReadDir(s.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var entries []Entry
+	for _, file := range files {
+		if file.IsDir() || !strings.EqualFold(filepath.Ext(file.Name()), ".json") {
+			continue
+		}
+		entry := Entry{Path: filepath.Join(s.Dir, file.Name())}
+		entry.Run, entry.Err = Load(entry.Path)
+		entry.Run.Events = nil
+		entries = append(entries, entry)
+	}
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return cmp.Or(b.Run.Started.Compare(a.Run.Started), cmp.Compare(a.Path, b.Path))
+	})
+	return entries, nil
+}
+
+// Load reads a run file.
+func Load(path string) (Run, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return Run{}, err
+	}
+	run, err := decode(data)
+	if err != nil {
+		return Run{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, nil
+}

@@ -1,0 +1,118 @@
+package tui
+
+import (
+	"slices"
+
+	"ackscope/runs"
+	"ackscope/tui/internal/draw"
+)
+
+// keyHint is a key for the bottom row, if it has a brief name, and for the help page, if it has a long one.
+type keyHint struct {
+	key, brief, long string
+}
+
+var everywhere = []keyHint{
+	{"?", "help", "this page"},
+	{"q", "quit", "quit; a run under way is stopped and saved"},
+}
+
+var dot = draw.Dim.Text(" · ")
+
+// keyBar drops hints from the middle until the rest fit, so that help and quit always show.
+func keyBar(hints []keyHint, width int) draw.Line {
+	var items []draw.Line
+	for _, hint := range hints {
+		if hint.brief != "" {
+			items = append(items, draw.Join(draw.Accent.Bold(hint.key), draw.Dim.Text(" "+hint.brief)))
+		}
+	}
+	for {
+		bar := draw.Join(draw.Space(1), draw.Separate(draw.Space(2), items...))
+		last := len(items) - len(everywhere) - 1
+		if bar.Width() <= width || last < 0 {
+			return bar
+		}
+		items = slices.Delete(items, last, last+1)
+	}
+}
+
+func helpPage(hints []keyHint, size draw.Size) draw.Block {
+	const keyWidth, stateWidth = 14, 17
+	var keys, states draw.Block
+	for _, hint := range hints {
+		if hint.long != "" {
+			keys = append(keys, draw.Join(draw.Accent.Bold(hint.key).Fit(keyWidth), draw.Plain.Text(hint.long)))
+		}
+	}
+	keyBox := draw.Box{Title: "keys", Body: keys}.Draw(draw.Size{Width: size.Width, Height: len(keys) + draw.BoxRows})
+	for _, m := range marks {
+		if m.meaning != "" {
+			states = append(states, draw.Join(m.label().Fit(stateWidth), draw.Dim.Text(m.meaning)))
+		}
+	}
+	stateBox := draw.Box{Title: "what the message map shows", Body: states}
+	return draw.Stack(keyBox, stateBox.Draw(draw.Size{Width: size.Width, Height: min(len(states)+draw.BoxRows, size.Height-len(keyBox))}))
+}
+
+// tabs is the top row of the picker and of the saved runs.
+func tabs(active string, width int) draw.Line {
+	var names []draw.Line
+	for _, name := range []string{"experiments", "runs"} {
+		if name == active {
+			names = append(names, draw.Accent.Badge(name))
+		} else {
+			names = append(names, draw.Dim.Text(" "+name+" "))
+		}
+	}
+	right := draw.Join(draw.Separate(draw.Space(1), names...), draw.Space(1))
+	name := draw.Accent.Bold(" ackscope")
+	return draw.Spread(draw.FirstThatFits(width-right.Width()-1,
+		draw.Join(name, draw.Dim.Text("  what a broker does when a consumer fails")), name), right, width)
+}
+
+// runTitle is the top row of a run's screens.
+func runTitle(header runs.Header, status draw.Line, width int) draw.Line {
+	title := draw.Separate(dot, draw.Accent.Bold(" "+header.Experiment), draw.Plain.Bold(header.Setup), draw.Plain.Text(header.Broker.String()))
+	return draw.Spread(title, draw.Join(status, draw.Space(1)), width)
+}
+
+// problem shows an error in full, however many lines it takes.
+func problem(text string, width int) draw.Block {
+	const mark = " ✗ "
+	return draw.Bad.Wrap(text, width-len(mark)).Labelled(draw.Bad.Bold(mark))
+}
+
+// pointed marks the chosen row of a list.
+func pointed(text string, chosen, focused bool) draw.Line {
+	switch {
+	case chosen && focused:
+		return draw.Accent.Bold("▸ " + text)
+	case chosen:
+		return draw.Plain.Bold("▸ " + text)
+	}
+	return draw.Plain.Text("  " + text)
+}
+
+// rowsMoved is how far a key moves through a list, downwards.
+func rowsMoved(key string) int {
+	const page, all = 10, 1 << 24
+	switch key {
+	case "up", "k":
+		return -1
+	case "down", "j":
+		return 1
+	case "pgup":
+		return -page
+	case "pgdown":
+		return page
+	case "home", "g":
+		return -all
+	case "end", "G":
+		return all
+	}
+	return 0
+}
+
+// within keeps an index inside a list of n.
+func within(index, n int) int { return max(min(index, n-1), 0) }

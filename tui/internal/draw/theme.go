@@ -1,0 +1,55 @@
+package draw
+
+import (
+	"strings"
+
+	"charm.land/lipgloss/v2"
+)
+
+// palette gives each tone on a light and on a dark background. Good leans to
+// blue and Bad to orange, so that they differ for colour-blind viewers too.
+var palette = [toneCount]struct{ light, dark string }{
+	Dim:    {"#656d76", "#8b949e"},
+	Frame:  {"#afb8c1", "#4a525c"},
+	Accent: {"#0550ae", "#79b8ff"},
+	Good:   {"#00755e", "#3dd6b0"},
+	Warn:   {"#8a5a00", "#f0c24b"},
+	Bad:    {"#c4320a", "#ff7a59"},
+}
+
+// Theme turns blocks into terminal output.
+type Theme struct {
+	styles [toneCount][weightCount]lipgloss.Style
+}
+
+// NewTheme returns the theme for a dark or a light background.
+func NewTheme(dark bool) *Theme {
+	theme, pick := new(Theme), lipgloss.LightDark(dark)
+	for tone, colours := range palette {
+		style := lipgloss.NewStyle()
+		if Tone(tone) != Plain {
+			style = style.Foreground(pick(lipgloss.Color(colours.light), lipgloss.Color(colours.dark)))
+		}
+		theme.styles[tone] = [weightCount]lipgloss.Style{regular: style, bold: style.Bold(true), inverse: style.Bold(true).Reverse(true)}
+	}
+	return theme
+}
+
+// Render returns the block with its styles as escape sequences.
+func (t *Theme) Render(block Block) string {
+	var out, run strings.Builder
+	for row, line := range block {
+		if row > 0 {
+			out.WriteByte('\n')
+		}
+		for i, s := range line {
+			run.WriteString(s.text)
+			if i+1 < len(line) && line[i+1].tone == s.tone && line[i+1].weight == s.weight {
+				continue
+			}
+			out.WriteString(t.styles[s.tone][s.weight].Render(run.String()))
+			run.Reset()
+		}
+	}
+	return out.String()
+}

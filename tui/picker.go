@@ -1,0 +1,206 @@
+package tui
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"unicode"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+	"ackscope/runs"
+)
+
+// zone is one of the picker's three lists.
+type zone int
+
+const (
+	experimentZone zone = iota
+	setupZone
+	knobZone
+	zoneCount
+)
+
+const longestDraft = 12
+
+// location is where a setup's broker is, or why there is none.
+type location struct {
+	broker runs.Broker
+	err    error
+}
+
+// pair is an experiment and a setup, by their places in the lists.
+type pair struct{ experiment, setup int }
+
+type picker struct {
+	experiments []probes.Scenario
+	setups      []brokers.Setup
+	locations   []location
+
+	focus   zone
+	chosen  [zoneCount]int
+	touched bool // whether the user has moved yet
+	changes map[pair]runs.Knobs
+
+	editing bool
+	draft   string
+
+	connecting bool
+	refusal    error // why the last run did not start
+}
+
+func newPicker(setups []brokers.Setup) *picker {
+	return &picker{experiments: probes.Catalog(), setups: setups, changes: map[pair]runs.Knobs{}}
+}
+
+func (p *picker) pair() pair                  { return pair{p.chosen[experimentZone], p.chosen[setupZone]} }
+func (p *picker) experiment() probes.Scenario { return p.experiments[p.chosen[experimentZone]] }
+func (p *picker) setup() brokers.Setup        { return p.setups[p.chosen[setupZone]] }
+func (p *picker) knobs() []probes.Knob        { return p.experiment().Knobs(p.setup(), p.overrides()) }
+func (p *picker) plan() (probes.Plan, error)  { return p.experiment().Plan(p.setup(), p.overrides()) }
+
+// overrides are the user's changes, and a pace slow enough to watch unless they set their own.
+func (p *picker) overrides() runs.Knobs {
+	changes := p.changes[p.pair()]
+	plan, err := p.experiment().Plan(p.setup(), changes)
+	if err != nil {
+		return changes
+	}
+	overrides := runs.Knobs{probes.KnobWork: plan.WatchableWork()}
+	maps.Copy(overrides, changes)
+	return overrides
+}
+
+// setLocations starts a new user on a setup that can run.
+func (p *picker) setLocations(locations []location) {
+	p.locations = locations
+	if !p.touched {
+		p.chosen[setupZone] = max(slices.IndexFunc(locations, func(l location) bool { return l.err == nil }), 0)
+	}
+}
+
+// load picks what a run picked, and reports whether this release has it.
+func (p *picker) load(header runs.Header) bool {
+	experiment := slices.IndexFunc(p.experiments, func(s probes.Scenario) bool { return s.Name == header.Experiment })
+	setup := slices.IndexFunc(p.setups, func(s brokers.Setup) bool { return s.Name == header.Setup })
+	if experiment < 0 || setup < 0 {
+		p.refusal = fmt.Errorf("this ackscope has no experiment %q on a setup %q; pick another", header.Experiment, header.Setup)
+		return false
+	}
+	if (pair{experiment, setup}) != p.pair() {
+		p.chosen = [zoneCount]int{experiment, setup, 0}
+	}
+	p.focus, p.touched, p.refusal = knobZone, true, nil
+	for i := range p.knobs() {
+		knob := p.knobs()[i]
+		if value, set := header.Knobs[knob.Name]; set && value != knob.Value {
+			p.change(knob.Name, value)
+		}
+	}
+	return true
+}
+
+func (p *picker) change(name string, value runs.KnobValue) {
+	if p.changes[p.pair()] == nil {
+		p.changes[p.pair()] = runs.Knobs{}
+	}
+	p.changes[p.pair()][name] = value
+}
+
+func (p *picker) keys() []keyHint {
+	if p.editing {
+		return []keyHint{{key: "enter", brief: "keep"}, {key: "esc", brief: "cancel"}}
+	}
+	sideways := keyHint{"←→", "", "switch lists; on a knob, step through its values (also h, l)"}
+	edit := keyHint{"e", "", "type a knob's value (or just type a number); backspace resets it"}
+	if p.focus == knobZone {
+		sideways.brief, edit.brief = "change", "type"
+	}
+	return slices.Concat([]keyHint{
+		{"enter", "run", "run the experiment on the setup"},
+		{"↑↓", "choose", "move in a list (also k, j)"},
+		{"tab", "next list", "go from experiments to setups to knobs"},
+		sideways, edit,
+		{"r", "runs", "list the saved runs"},
+	}, everywhere)
+}
+
+func (p *picker) press(key string) tea.Msg {
+	if p.connecting {
+		return nil
+	}
+	p.touched, p.refusal = true, nil
+	if p.editing {
+		p.edit(key)
+		return nil
+	}
+	switch key {
+	case "enter":
+		return runPicked{}
+	case "r":
+		return listRuns{}
+	case "tab":
+		p.focus = (p.focus + 1) % zoneCount
+	case "shift+tab":
+		p.focus = (p.focus + zoneCount - 1) % zoneCount
+	case "left", "h":
+		p.moveSideways(-1)
+	case "right", "l":
+		p.moveSideways(+1)
+	default:
+		p.move(rowsMoved(key))
+		if p.focus == knobZone {
+			p.pressOnKnob(key)
+		}
+	}
+	return nil
+}
+
+func (p *picker) move(rows int) {
+	lengths := [zoneCount]int{len(p.experiments), len(p.setups), len(p.knobs())}
+	p.chosen[p.focus] = within(p.chosen[p.focus]+rows, lengths[p.focus])
+	p.chosen[knobZone] = within(p.chosen[knobZone], len(p.knobs()))
+}
+
+func (p *picker) knob() probes.Knob { return p.knobs()[p.chosen[knobZone]] }
+
+func (p *picker) moveSideways(direction int) {
+	if p.focus != knobZone {
+		p.focus = zone(within(int(p.focus)+direction, int(knobZone)))
+		return
+	}
+	knob := p.knob()
+	p.change(knob.Name, knob.Step(direction))
+}
+
+func (p *picker) pressOnKnob(key string) {
+	switch {
+	case key == "e":
+		p.editing, p.draft = true, ""
+	case len(key) == 1 && unicode.IsDigit(rune(key[0])):
+		p.editing, p.draft = true, key
+	case key == "backspace" || key == "delete":
+		delete(p.changes[p.pair()], p.knob().Name)
+	}
+}
+
+func (p *picker) edit(key string) {
+	switch {
+	case key == "esc":
+		p.editing = false
+	case key == "enter" || key == "tab" || key == "up" || key == "down":
+		if p.draft != "" {
+			p.change(p.knob().Name, runs.KnobValue(p.draft))
+		}
+		p.editing = false
+		p.move(rowsMoved(key))
+	case key == "backspace":
+		_, size := utf8.DecodeLastRuneInString(p.draft)
+		p.draft = p.draft[:len(p.draft)-size]
+	case utf8.RuneCountInString(key) == 1 && len(p.draft) < longestDraft:
+		p.draft += key
+	}
+}

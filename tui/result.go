@@ -1,0 +1,139 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ackscope/probes"
+	"ackscope/runs"
+	"ackscope/runs/report"
+	"ackscope/tui/internal/draw"
+)
+
+// resultView says what a finished run found.
+type resultView struct {
+	outcome probes.Outcome
+	tally   *runs.Tally
+	panes   *liveView
+	back    tea.Msg
+	scroll  int
+}
+
+// newResult also tells the run's panes that it is over.
+func newResult(outcome probes.Outcome, panes *liveView, back tea.Msg) *resultView {
+	r := &resultView{outcome: outcome, tally: runs.Fold(outcome.Run.Events), panes: panes, back: back}
+	panes.result = r
+	panes.sample()
+	return r
+}
+
+func (r *resultView) keys() []keyHint {
+	return slices.Concat([]keyHint{
+		{"e", "change a knob", "change a knob of this run, to run it again"},
+		{"a", "again", "run it again as it was"},
+		{"p", "panes", "look at the consumers' panes"},
+		{"r", "runs", "list the saved runs"},
+		{"esc", "back", "go back"},
+		{"↑↓", "", "scroll the figures"},
+	}, everywhere)
+}
+
+func (r *resultView) press(key string) tea.Msg {
+	switch key {
+	case "e":
+		return editKnobs{r.outcome.Run.Header}
+	case "a":
+		return runAgain{r.outcome.Run.Header}
+	case "p":
+		return goTo{r.panes}
+	case "r":
+		return listRuns{}
+	case "esc":
+		return r.back
+	}
+	r.scroll += rowsMoved(key)
+	return nil
+}
+
+func endingTone(ended runs.Ending) draw.Tone {
+	switch ended {
+	case runs.Settled:
+		return draw.Good
+	case runs.Errored:
+		return draw.Bad
+	}
+	return draw.Warn
+}
+
+func (r *resultView) view(size draw.Size) draw.Block {
+	run := r.outcome.Run
+	top := draw.Stack(
+		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.panes.settings, nil},
+		draw.Plain.WrapBold(report.Sentence(run), size.Width-2).Indent(1),
+		r.trouble(size.Width),
+		draw.Block{nil},
+	)
+	var saved draw.Block
+	if r.outcome.Path != "" {
+		const label = " saved "
+		saved = draw.Plain.Wrap(r.outcome.Path, size.Width-len(label)).Labelled(draw.Dim.Text(label))
+	}
+
+	room := draw.Size{Width: size.Width, Height: size.Height - len(top) - len(saved)}
+	figures := r.figures(room.Inner().Width)
+	// The figures come first; the map gets what they leave.
+	const smallestMap = draw.BoxRows + 2
+	var messages draw.Block
+	if left := room.Height - len(figures) - draw.BoxRows; left >= smallestMap {
+		box := messageMap(r.tally, draw.Size{Width: size.Width, Height: left}.Inner())
+		messages = box.Draw(draw.Size{Width: size.Width, Height: min(len(box.Body)+draw.BoxRows, left)})
+	}
+	room.Height = min(room.Height-len(messages), len(figures)+draw.BoxRows)
+	r.scroll = within(r.scroll, len(figures)-room.Inner().Height+1)
+	box := draw.Box{Title: "result", Body: figures.From(r.scroll, room.Inner().Height)}
+	if len(box.Body) < len(figures) {
+		box.Footer = draw.Dim.Text("↑↓ for more")
+	}
+	return draw.Stack(top, messages, box.Draw(room), saved)
+}
+
+func (r *resultView) trouble(width int) draw.Block {
+	switch {
+	case r.outcome.Err != nil:
+		return problem(r.outcome.Err.Error(), width)
+	case r.outcome.Run.Error != "":
+		return problem(r.outcome.Run.Error, width)
+	}
+	return nil
+}
+
+func (r *resultView) figures(width int) (block draw.Block) {
+	const labelWidth = 14
+	for _, figure := range report.Figures(r.outcome.Run) {
+		value := draw.Plain.Wrap(figure.Value, width-labelWidth)
+		if figure.Label == report.ConsumersLabel {
+			value = shares(r.outcome.Run.Result.PerConsumer, r.tally.Consumers, width-labelWidth)
+		}
+		block = append(block, value.Labelled(draw.Dim.Text(figure.Label).Fit(labelWidth))...)
+	}
+	return block
+}
+
+// shares draws each consumer's handles as a bar.
+func shares(handles []int, consumers []*runs.Consumer, width int) draw.Block {
+	const barWidth, itemWidth = 8, 19
+	most := float64(max(slices.Max(handles), 1))
+	var items []draw.Line
+	for i, consumer := range consumers[:min(len(consumers), len(handles))] {
+		share := draw.Warn.Text("idle")
+		if handles[i] > 0 {
+			bar := strings.Repeat("▇", max(int(float64(handles[i])/most*barWidth), 1))
+			share = draw.Join(draw.Good.Text(bar), draw.Plain.Text(" "+report.Number(handles[i])))
+		}
+		item := draw.Join(draw.Plain.Textf("%-3s ", consumer.Name), share)
+		items = append(items, item.Fit(max(itemWidth, item.Width())))
+	}
+	return draw.Flow(width, 1, items...)
+}
