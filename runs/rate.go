@@ -12,6 +12,14 @@ type Rate struct {
 	buckets [rateBuckets]struct{ number, count int }
 }
 
+// addSlice spreads a count over the slice of a loop that ends at at. Put in one
+// bucket, slices would beat against the buckets and make a steady loop look jagged.
+func (r *Rate) addSlice(at time.Duration, count int) {
+	earlier := int(float64(count) * float64(max(sliceLength-at%rateBucket, 0)) / float64(sliceLength))
+	r.add(at-sliceLength, earlier)
+	r.add(at, count-earlier)
+}
+
 func (r *Rate) add(at time.Duration, count int) {
 	number := int(max(at, 0) / rateBucket)
 	bucket := &r.buckets[number%rateBuckets]

@@ -195,8 +195,10 @@ func (t *Tally) applyToConsumer(e Event) {
 	switch e.Kind {
 	case KindAck:
 		pass.countHandle(e, reader, t.Placement(e.Message.N).Key)
-	case KindFail, KindRepeat:
-		t.Failures.add(e.At(), max(e.Count, 1))
+	case KindFail:
+		t.Failures.add(e.At(), 1)
+	case KindRepeat:
+		t.Failures.addSlice(e.At(), e.Count)
 	case KindUnconfirmed:
 		t.notice(e.Text)
 	}

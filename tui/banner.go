@@ -57,11 +57,11 @@ func troubleHeadline(tally *runs.Tally, reader *runs.Reader, message int) headli
 	case runs.Looping:
 		h := headline{tone: draw.Bad, word: "loop", showsSpeed: true,
 			what: fmt.Sprintf("#%d has come back %s, with no limit", message, returns),
-			why:  fmt.Sprintf("It fails, the consumer sends %s, the broker delivers it again. For ever.", verb),
+			why:  fmt.Sprintf("It fails, the consumer sends %s, and the broker delivers it again.", verb),
 		}
 		if rules.Limit.Set {
 			h.what = fmt.Sprintf("#%d has come back %s, past its limit of %d", message, returns, rules.Limit.N)
-			h.why = fmt.Sprintf("The broker does not count a %s toward the limit, so it never gives up.", verb)
+			h.why = fmt.Sprintf("The broker is not counting a %s toward the limit, so it never gives up.", verb)
 		}
 		return h
 	case runs.Blocking:

@@ -70,7 +70,7 @@ func endingTone(ended runs.Ending) draw.Tone {
 func (r *resultView) view(size draw.Size) draw.Block {
 	run := r.outcome.Run
 	top := draw.Stack(
-		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.panes.settings, nil},
+		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.panes.settingsLine(size.Width), nil},
 		draw.Plain.WrapBold(report.Sentence(run), size.Width-2).Indent(1),
 		r.trouble(size.Width),
 		draw.Block{nil},

@@ -9,8 +9,8 @@ import (
 // palette gives each tone on a light and on a dark background. Good leans to
 // blue and Bad to orange, so that they differ for colour-blind viewers too.
 var palette = [toneCount]struct{ light, dark string }{
-	Dim:    {"#656d76", "#8b949e"},
-	Frame:  {"#afb8c1", "#4a525c"},
+	Dim:    {"#6c6c6c", "#949494"},
+	Frame:  {"#b2b2b2", "#585858"},
 	Accent: {"#0550ae", "#79b8ff"},
 	Good:   {"#00755e", "#3dd6b0"},
 	Warn:   {"#8a5a00", "#f0c24b"},

@@ -1,0 +1,20 @@
+version: "2"
+run:
+  build-tags: [lab]
+linters:
+  default: standard
+  enable: [bodyclose, errorlint, gocritic, misspell, modernize, nilnesserr, revive, unconvert, unparam, usetesting]
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    misspell:
+      locale: UK
+      # Kafka's own words.
+      ignore-rules: [finalized]
+    staticcheck:
+      # Errors may open with a product's name.
+      checks: [all, -ST1005]
+  exclusions:
+    rules:
+      - linters: [errcheck]
+        source: '^\s*defer .*(Close|Remove|RemoveAll)\('

@@ -1,0 +1,79 @@
+//go:build lab
+
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"ackscope/brokers/lab"
+)
+
+// requireNoLeftovers asks the lab's brokers for everything that they hold. A
+// confirmed deletion can take a moment to reach Kafka's metadata.
+func requireNoLeftovers(t *testing.T) {
+	t.Helper()
+	nodes := labNodes(t)
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		left := slices.Concat(heldByKafka(t, nodes[lab.Kafka]), heldByRabbitMQ(t, nodes[lab.RabbitMQ]))
+		if len(left) == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("the brokers still hold %v", left)
+		}
+	}
+}
+
+// heldByKafka lists topics, groups of every kind, and group configurations.
+func heldByKafka(t *testing.T, node lab.Node) []string {
+	t.Helper()
+	client, err := kgo.NewClient(kgo.SeedBrokers(node.Address))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	request := kmsg.NewPtrListConfigResourcesRequest()
+	request.ResourceTypes = []int8{int8(kmsg.ConfigResourceTypeGroupConfig)}
+	configs, configsErr := request.RequestWith(t.Context(), client)
+	topics, topicsErr := kadm.NewClient(client).ListTopics(t.Context())
+	groups, groupsErr := kadm.NewClient(client).ListGroups(t.Context())
+	if err := errors.Join(configsErr, topicsErr, groupsErr); err != nil {
+		t.Fatal(err)
+	}
+	held := slices.Concat(topics.Names(), groups.Groups())
+	for _, config := range configs.ConfigResources {
+		held = append(held, "the configuration of "+config.Name)
+	}
+	return held
+}
+
+func heldByRabbitMQ(t *testing.T, node lab.Node) (held []string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, node.Management+"/api/queues", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.SetBasicAuth("guest", "guest")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	var queues []struct{ Name string }
+	if err := json.NewDecoder(response.Body).Decode(&queues); err != nil {
+		t.Fatal(response.Status, err)
+	}
+	for _, queue := range queues {
+		held = append(held, queue.Name)
+	}
+	return held
+}

@@ -1,0 +1,51 @@
+package report
+
+import (
+	"slices"
+	"testing"
+
+	"ackscope/runs"
+)
+
+func TestSentence(t *testing.T) {
+	type fates = map[runs.Fate]int
+	for want, run := range map[string]runs.Run{
+		"Message #10 was still looping after 5,102 attempts; 99 of 100 messages were handled.": {Ended: runs.Budget, Result: runs.Result{
+			Handled: 99, InOrder: true, Fates: fates{runs.Handled: 99, runs.Looping: 1}, Failing: &runs.Failing{Message: 10, Attempts: 5102, Fate: runs.Looping}}},
+		"Message #1 still held up the offset after 2 attempts; 1 of 3 messages was handled, with 1 stuck behind it.": {Ended: runs.Budget, Result: runs.Result{
+			Handled: 1, InOrder: true, Fates: fates{runs.Handled: 1, runs.Blocking: 1, runs.Blocked: 1}, Failing: &runs.Failing{Message: 1, Attempts: 2, Fate: runs.Blocking}}},
+		"Message #1 succeeded after 2 attempts, overtaken by 2 later messages; all 3 messages were handled, out of order.": {Ended: runs.Settled, Result: runs.Result{
+			Handled: 3, Order: []int{2, 3, 1}, Fates: fates{runs.Handled: 3}, Failing: &runs.Failing{Message: 1, Attempts: 2, Fate: runs.Handled}}},
+		"All 4 messages were handled; 1 of 3 consumers sat idle.": {Ended: runs.Settled, Result: runs.Result{
+			Handled: 4, InOrder: true, PerConsumer: []int{2, 0, 2}, Fates: fates{runs.Handled: 4}}},
+		"All 4 messages were handled; none could be read again.": {Ended: runs.Settled, Result: runs.Result{
+			Handled: 4, InOrder: true, Replayed: runs.Int(0), Fates: fates{runs.Handled: 4}}},
+		"0 of 4 messages were handled before the run was stopped.":         {Ended: runs.Cancelled, Result: runs.Result{InOrder: true, Fates: fates{runs.Pending: 4}}},
+		"The run broke off with 2 messages handled, so it proves nothing.": {Ended: runs.Errored, Result: runs.Result{Handled: 2}},
+	} {
+		if got := Sentence(run); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestOrderIsWrittenInRanges(t *testing.T) {
+	figures := Figures(runs.Run{Result: runs.Result{Handles: 10, Order: []int{1, 2, 4, 5, 6, 7, 8, 9, 10, 3}}})
+	if want := (Figure{"order", "broken: 1 2 4-10 3"}); !slices.Contains(figures, want) {
+		t.Errorf("got %v", figures)
+	}
+}
+
+func TestNumber(t *testing.T) {
+	for n, want := range map[int]string{0: "0", 999: "999", 1000: "1,000", -100: "-100", -1234567: "-1,234,567"} {
+		if got := Number(n); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestPrintableDisarmsText(t *testing.T) {
+	if got, want := Printable("a\x1b[2Jb\u009b\r\n\u202eé\xff"), "a�[2Jb�  �é�"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
