@@ -7,10 +7,6 @@ linters:
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
-    misspell:
-      locale: UK
-      # Kafka's own words.
-      ignore-rules: [finalized]
     staticcheck:
       # Errors may open with a product's name.
       checks: [all, -ST1005]

@@ -57,13 +57,3 @@ type Knob struct {
 	Default runs.KnobValue
 	Native  string // the broker's own name for it
 }
-
-// Connector knows the setups, and where each one's broker is.
-type Connector interface {
-	Setups() []Setup
-	// Locate says which broker a setup would meet, without dialling or starting
-	// it. The version is empty if only the broker can tell.
-	Locate(setup Setup) (runs.Broker, error)
-	// Connect reaches that broker for one run.
-	Connect(ctx context.Context, setup Setup) (Driver, error)
-}

@@ -45,7 +45,7 @@ func Main(ctx context.Context, args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 
 	if err != nil && !errors.Is(err, context.Canceled) {
-		printLines(os.Stderr, "ackscope: "+strings.TrimSpace(err.Error()))
+		printError(err)
 	}
 	switch {
 	case ctx.Err() != nil || errors.Is(err, context.Canceled):
@@ -67,7 +67,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Watch what a message broker really does when a consumer fails",
 		Long: "ackscope runs a failure against Kafka, RabbitMQ or NATS, shows every delivery and\n" +
 			"every answer as it happens, and keeps the run as JSON. Alone, it opens the picker.",
-		Example: "  ackscope\n  ackscope run poison nats-workqueue --set limit=none\n  ackscope lab up",
+		Example: "  ackscope\n  ackscope run poison rabbitmq-quorum\n  ackscope suite\n  ackscope lab up",
 
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -76,36 +76,33 @@ func (a *app) rootCommand() *cobra.Command {
 			if !onTerminal() {
 				return brokers.Invalid("the picker needs a terminal; without one, use `ackscope list` and `ackscope run EXPERIMENT SETUP`")
 			}
-			return a.withRunner(func(runner probes.Runner) error {
-				outcomes, err := tui.Pick(cmd.Context(), runner)
-				for _, outcome := range outcomes {
-					printSaved(outcome)
-					if outcome.Err != nil && !outcome.Rejected {
-						printLines(os.Stderr, "ackscope: "+outcome.Err.Error())
-					}
+			outcomes, err := tui.Pick(cmd.Context(), a.runner())
+			for _, outcome := range outcomes {
+				printSaved(outcome)
+				if outcome.Err != nil && !outcome.Rejected {
+					printError(outcome.Err)
 				}
-				return err
-			})
+			}
+			return err
 		},
 	}
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.choices.Kafka, "kafka", "", "Kafka to use: HOST:PORT or lab (or ACKSCOPE_KAFKA)")
-	flags.StringVar(&a.choices.RabbitMQ, "rabbitmq", "", "RabbitMQ to use: amqp://HOST:PORT or lab (or ACKSCOPE_RABBITMQ)")
+	flags.StringVar(&a.choices.Kafka, "kafka", "", "Kafka to use: HOST:PORT, lab or embedded (or ACKSCOPE_KAFKA)")
+	flags.StringVar(&a.choices.RabbitMQ, "rabbitmq", "", "RabbitMQ to use: amqp://HOST:PORT, lab, embedded or embedded:4.2 (or ACKSCOPE_RABBITMQ)")
 	flags.StringVar(&a.choices.NATS, "nats", "", "NATS to use: nats://HOST:PORT or embedded (or ACKSCOPE_NATS)")
 	flags.StringVar(&a.runsDir, "runs-dir", "runs", "folder in which runs are saved")
-	root.AddCommand(a.listCommand(), a.runCommand(), labCommand())
+	root.AddCommand(a.listCommand(), a.runCommand(), a.suiteCommand(), a.summaryCommand(), labCommand())
 	return root
 }
 
-// withRunner reads the environment here, not as flag defaults, which --help would print with their passwords.
-func (a *app) withRunner(use func(probes.Runner) error) error {
+// runner reads the environment here, not as flag defaults, which --help would print with their passwords.
+func (a *app) runner() probes.Runner {
 	connector := connect.New(connect.Choices{
 		Kafka:    cmp.Or(a.choices.Kafka, os.Getenv("ACKSCOPE_KAFKA")),
 		RabbitMQ: cmp.Or(a.choices.RabbitMQ, os.Getenv("ACKSCOPE_RABBITMQ")),
 		NATS:     cmp.Or(a.choices.NATS, os.Getenv("ACKSCOPE_NATS")),
 	}, lab.Default())
-	err := use(probes.Runner{Connector: connector, Store: runs.Store{Dir: a.runsDir}})
-	return errors.Join(err, connector.Close())
+	return probes.Runner{Connector: connector, Store: runs.Store{Dir: a.runsDir}}
 }
 
 func onTerminal() bool { return term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) }
@@ -116,6 +113,8 @@ func printLines(w io.Writer, text string) {
 		fmt.Fprintln(w, report.Printable(line))
 	}
 }
+
+func printError(err error) { printLines(os.Stderr, "ackscope: "+strings.TrimSpace(err.Error())) }
 
 func printSaved(outcome probes.Outcome) {
 	if outcome.Path != "" {

@@ -53,13 +53,11 @@ func (a *app) listCommand() *cobra.Command {
 		Short: "List the setups, the experiments and their knobs",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return a.withRunner(func(runner probes.Runner) error {
-				l := newListing(runner.Connector.Setups())
-				if asJSON {
-					return json.NewEncoder(os.Stdout).Encode(l)
-				}
-				return l.print(os.Stdout)
-			})
+			l := newListing(a.runner().Connector.Setups())
+			if asJSON {
+				return json.NewEncoder(os.Stdout).Encode(l)
+			}
+			return l.print(os.Stdout)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
@@ -95,7 +93,7 @@ func (l listing) print(w io.Writer) error {
 	fmt.Fprintln(out, "Experiments, and the knobs that each sets (* on some setups)")
 	for _, experiment := range l.Experiments {
 		fmt.Fprintf(out, "  %s\t%s\n", experiment.Name, experiment.Title)
-		fmt.Fprintf(out, "\t%s\n", strings.Join(l.presets(experiment), " "))
+		fmt.Fprintf(out, "\t%s\n", strings.Join(l.changes(experiment), " "))
 	}
 
 	fmt.Fprintln(out, "\nSetups, and the knobs of each")
@@ -120,20 +118,20 @@ func (l listing) print(w io.Writer) error {
 	return out.Flush()
 }
 
-// presets lists the knobs that an experiment moves from their defaults, marking with * those that only some setups get.
-func (l listing) presets(experiment listedExperiment) []string {
-	var presets []string
+// changes lists the knobs that an experiment moves from their defaults, marking with * those that only some setups get.
+func (l listing) changes(experiment listedExperiment) []string {
+	var changes []string
 	for _, setup := range l.Setups {
 		for _, knob := range setup.Knobs {
 			value := experiment.Knobs[setup.Name][knob.Name]
-			preset := fmt.Sprintf("%s=%s", knob.Name, value)
+			change := fmt.Sprintf("%s=%s", knob.Name, value)
 			if knob.Native != "" {
-				preset += "*"
+				change += "*"
 			}
-			if value != knob.Default && !slices.Contains(presets, preset) {
-				presets = append(presets, preset)
+			if value != knob.Default && !slices.Contains(changes, change) {
+				changes = append(changes, change)
 			}
 		}
 	}
-	return presets
+	return changes
 }

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -97,19 +95,15 @@ func deliveryDetails(e runs.Event) string {
 }
 
 func printHeader(w io.Writer, header runs.Header) error {
-	var knobs []string
-	for _, name := range slices.Sorted(maps.Keys(header.Knobs)) {
-		knobs = append(knobs, fmt.Sprintf("%s=%s", name, header.Knobs[name]))
-	}
 	out := bufio.NewWriter(w)
-	printLines(out, fmt.Sprintf("%s on %s, %s\n%s\n", header.Experiment, header.Setup, header.Broker, strings.Join(knobs, " ")))
+	printLines(out, fmt.Sprintf("%s on %s, %s\n%s\n", header.Experiment, header.Setup, header.Broker, report.Knobs(header.Knobs)))
 	return out.Flush()
 }
 
 func printResult(w io.Writer, run runs.Run) error {
 	out := bufio.NewWriter(w)
 	printLines(out, report.Sentence(run))
-	for _, figure := range report.Figures(run) {
+	for _, figure := range append([]report.Figure{{Label: "ran on", Value: run.Broker.String()}}, report.Figures(run)...) {
 		printLines(out, fmt.Sprintf("  %-12s %s", figure.Label, figure.Value))
 	}
 	fmt.Fprintln(out)

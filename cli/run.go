@@ -34,7 +34,7 @@ func (a *app) runCommand() *cobra.Command {
 			"  ackscope run poison rabbitmq-quorum --set on-fail=reject --plain\n" +
 			"  ackscope run order nats-limits --set in-flight=10 --repeat 5 --json",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withRunner(func(runner probes.Runner) error { return flags.run(cmd.Context(), runner, args) })
+			return flags.run(cmd.Context(), a.runner(), args)
 		},
 	}
 	cmd.Flags().BoolVar(&flags.plain, "plain", false, "print lines instead of the live screen")

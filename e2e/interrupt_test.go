@@ -63,7 +63,7 @@ func testInterrupt(t *testing.T, signal os.Signal, setup string, brokerFlags ...
 // startNATS returns a server that must hold no stream when the test ends.
 func startNATS(t *testing.T) (address string) {
 	t.Helper()
-	server, err := nats.Embed()
+	server, err := nats.Embedded()[0].Start()
 	if err != nil {
 		t.Fatal(err)
 	}

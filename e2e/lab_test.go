@@ -57,15 +57,13 @@ func labNodes(t *testing.T) (nodes map[string]lab.Node) {
 	return nodes
 }
 
-func labConnector(t *testing.T) *connect.Connector {
-	connector := connect.New(connect.Choices{Kafka: "lab", RabbitMQ: "lab"}, lab.Lab{StateDir: filepath.Join(scratch, "state", "ackscope", "lab")})
-	t.Cleanup(func() { _ = connector.Close() })
-	return connector
+func connectorFor(choices connect.Choices) *connect.Connector {
+	return connect.New(choices, lab.Lab{StateDir: filepath.Join(scratch, "state", "ackscope", "lab")})
 }
 
 func TestLabConforms(t *testing.T) {
 	defer requireNoLeftovers(t)
-	connector := labConnector(t)
+	connector := connectorFor(connect.Choices{Kafka: "lab", RabbitMQ: "lab"})
 	for _, setup := range connector.Setups() {
 		t.Run(setup.Name, func(t *testing.T) { brokertest.Run(t, connector, setup) })
 	}
@@ -78,26 +76,19 @@ func TestLabGivesThePublishedResults(t *testing.T) {
 
 func TestLabBeyondThePublishedResults(t *testing.T) {
 	defer requireNoLeftovers(t)
-	testRows(t, []row{
-		{"poison", "rabbitmq-quorum", "limit=none" + neverSettles, []check{loops}},
-		{"poison", "rabbitmq-quorum", "on-fail=discard", []check{givesUp(runs.DeadLettered, 1), evidence("rejected")}},
-		{"poison", "rabbitmq-quorum", "on-fail=discard dead-letter=false", []check{givesUp(runs.Dropped, 1)}},
-		{"poison", "rabbitmq-quorum", "on-fail=reject limit=0 consumers=3", []check{givesUp(runs.DeadLettered, 1)}},
-		{"poison", "kafka-share", "limit=3 partitions=3", []check{givesUp(runs.Archived, 3)}},
-		{"poison", "kafka-share", "on-fail=reject", []check{givesUp(runs.Archived, 1)}},
-		{"poison", "kafka-group", "fail-times=60 partitions=3", []check{handlesAll(100)}},
-	}, onTheLab...)
+	testRows(t, unpublished, onTheLab...)
 }
+
+func TestLabSuite(t *testing.T) {
+	defer requireNoLeftovers(t)
+	testSuite(t, onTheLab...)
+}
+
+func BenchmarkLabSuite(b *testing.B) { benchmark(b, append([]string{"suite"}, onTheLab...)...) }
 
 func TestLabRejectedValueExits2(t *testing.T) {
 	defer requireNoLeftovers(t)
-	for _, limit := range []string{"99", "none"} {
-		dir := t.TempDir()
-		stdout, stderr, code := finish(t, ackscope("run", "poison", "kafka-share", "--kafka", "lab", "--set", "limit="+limit, "--json", "--runs-dir", dir))
-		if files, _ := os.ReadDir(dir); code != 2 || stdout != "" || !strings.Contains(stderr, "2 to 10") || len(files) > 0 {
-			t.Errorf("limit=%s: exit %d, stdout %q, stderr %q, saved %v", limit, code, stdout, stderr, files)
-		}
-	}
+	testRejectedLimits(t, "lab")
 }
 
 func TestLabIsCleanAfterCtrlC(t *testing.T) {

@@ -79,12 +79,17 @@ func runJSON(t *testing.T, args ...string) []runs.Run {
 		if err := json.Unmarshal([]byte(line), &run); err != nil {
 			t.Fatal(err)
 		}
-		if again := runs.Fold(run.Events).Result(); !reflect.DeepEqual(again, run.Result) {
-			t.Errorf("the run reports\n%+v\nbut its events give\n%+v", run.Result, again)
-		}
+		requireResultFollowsFromEvents(t, run)
 		printed = append(printed, run)
 	}
 	return printed
+}
+
+func requireResultFollowsFromEvents(t *testing.T, run runs.Run) {
+	t.Helper()
+	if again := runs.Fold(run.Events).Result(); !reflect.DeepEqual(again, run.Result) {
+		t.Errorf("the run reports\n%+v\nbut its events give\n%+v", run.Result, again)
+	}
 }
 
 func setFlags(settings string) (flags []string) {

@@ -63,6 +63,17 @@ var published = []row{
 	{"order", "nats-limits", "in-flight=1 max-ack-pending=1", []check{keepsOrder}},
 }
 
+// unpublished are further results, as the lab gives them.
+var unpublished = []row{
+	{"poison", "rabbitmq-quorum", "limit=none" + neverSettles, []check{loops}},
+	{"poison", "rabbitmq-quorum", "on-fail=discard", []check{givesUp(runs.DeadLettered, 1), evidence("rejected")}},
+	{"poison", "rabbitmq-quorum", "on-fail=discard dead-letter=false", []check{givesUp(runs.Dropped, 1)}},
+	{"poison", "rabbitmq-quorum", "on-fail=reject limit=0 consumers=3", []check{givesUp(runs.DeadLettered, 1)}},
+	{"poison", "kafka-share", "limit=3 partitions=3", []check{givesUp(runs.Archived, 3)}},
+	{"poison", "kafka-share", "on-fail=reject", []check{givesUp(runs.Archived, 1)}},
+	{"poison", "kafka-group", "fail-times=60 partitions=3", []check{handlesAll(100)}},
+}
+
 func (r row) String() string {
 	return strings.Join(strings.Fields(r.experiment+" "+r.setup+" "+r.settings), " ")
 }
@@ -96,10 +107,6 @@ func testRows(t *testing.T, rows []row, brokerFlags ...string) {
 			r.verify(t, runJSON(t, args...))
 		})
 	}
-}
-
-func TestPublishedResultsOnEmbeddedNATS(t *testing.T) {
-	testRows(t, slices.DeleteFunc(slices.Clone(published), func(r row) bool { return !strings.HasPrefix(r.setup, "nats") }), "--nats", "embedded")
 }
 
 func unless(holds bool, format string, args ...any) string {

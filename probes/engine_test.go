@@ -23,7 +23,6 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func newRunner(t *testing.T, choices connect.Choices) Runner {
 	t.Helper()
 	connector := connect.New(choices, lab.Lab{StateDir: t.TempDir()})
-	t.Cleanup(func() { _ = connector.Close() })
 	return Runner{Connector: connector, Store: runs.Store{Dir: filepath.Join(t.TempDir(), "runs")}}
 }
 
@@ -71,11 +70,16 @@ func requireSaved(t *testing.T, outcome Outcome) {
 func TestASavedResultFollowsFromTheSavedEvents(t *testing.T) {
 	runner := newRunner(t, connect.Choices{})
 	for _, scenario := range Catalog() {
-		outcome := start(t, runner, scenario.Name, "nats-limits", runs.Knobs{"messages": "30", "work": "1ms"}).Wait()
-		if outcome.Err != nil || outcome.Run.Ended != runs.Settled {
-			t.Errorf("%s ended as %s: %v", scenario.Name, outcome.Run.Ended, outcome.Err)
+		for _, setup := range setups() {
+			t.Run(scenario.Name+" on "+setup.Name, func(t *testing.T) {
+				t.Parallel()
+				outcome := start(t, runner, scenario.Name, setup.Name, runs.Knobs{"messages": "30", "work": "1ms", "fail-times": "60"}).Wait()
+				if outcome.Err != nil || outcome.Run.Ended != runs.Settled {
+					t.Errorf("it ended as %s: %v", outcome.Run.Ended, outcome.Err)
+				}
+				requireSaved(t, outcome)
+			})
 		}
-		requireSaved(t, outcome)
 	}
 }
 
@@ -115,7 +119,7 @@ func TestTheBudgetCutsAHandlerShort(t *testing.T) {
 }
 
 func TestALostBrokerGivesNoVerdict(t *testing.T) {
-	server, err := nats.Embed()
+	server, err := nats.Embedded()[0].Start()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,10 +8,11 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/brokers/connect"
+	"ackscope/brokers/lab"
 	"ackscope/runs"
 )
 
-func setups() []brokers.Setup { return new(connect.Connector).Setups() }
+func setups() []brokers.Setup { return connect.New(connect.Choices{}, lab.Lab{}).Setups() }
 
 func planFor(experiment, setupName string, overrides runs.Knobs) (Plan, error) {
 	scenario, experimentErr := FindExperiment(experiment)

@@ -29,9 +29,17 @@ type Scenario struct {
 	// Title is the question that the experiment answers.
 	Title string
 
+	knobs   runs.Knobs
+	setups  map[string]runs.Knobs
+	steps   []step
+	presets []preset
+}
+
+// preset is a row of the suite.
+type preset struct {
+	setup  string
+	repeat int
 	knobs  runs.Knobs
-	setups map[string]runs.Knobs
-	steps  []step
 }
 
 // action is what a step does.
@@ -90,10 +98,15 @@ func readCatalog(files fs.FS) ([]Scenario, error) {
 
 func parseScenario(name string, data []byte) (Scenario, error) {
 	var file struct {
-		Title  string                          `toml:"title"`
-		Knobs  map[string]tomlValue            `toml:"knobs"`
-		Setups map[string]map[string]tomlValue `toml:"setups"`
-		Steps  []step                          `toml:"step"`
+		Title   string                          `toml:"title"`
+		Knobs   map[string]tomlValue            `toml:"knobs"`
+		Setups  map[string]map[string]tomlValue `toml:"setups"`
+		Steps   []step                          `toml:"step"`
+		Presets []struct {
+			Setup  string               `toml:"setup"`
+			Repeat int                  `toml:"repeat"`
+			Knobs  map[string]tomlValue `toml:"knobs"`
+		} `toml:"preset"`
 	}
 	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&file); err != nil {
 		return Scenario{}, err
@@ -110,6 +123,13 @@ func parseScenario(name string, data []byte) (Scenario, error) {
 		if s.setups[setup], err = knobTable(table); err != nil {
 			return Scenario{}, err
 		}
+	}
+	for _, row := range file.Presets {
+		knobs, err := knobTable(row.Knobs)
+		if err != nil {
+			return Scenario{}, err
+		}
+		s.presets = append(s.presets, preset{row.Setup, max(row.Repeat, 1), knobs})
 	}
 	return s, checkSteps(s.steps)
 }

@@ -59,7 +59,7 @@ func TestALoopIsCompactedAndStaysExact(t *testing.T) {
 func TestAViewerSeesASlowDeliveryPastTheDetailedOnes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newStory(2, Rules{})
-		s.failTimes(1, DetailedAttempts+5)
+		s.failTimes(DetailedAttempts + 5)
 		s.deliver("c1", 1)
 		time.Sleep(sliceLength)
 		progress := Fold(s.journal.Since(0)).Pass().Readers[0].Progress(1)

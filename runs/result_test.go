@@ -46,9 +46,9 @@ func (s *story) fail(consumer string, message int) {
 	s.record(KindFail, consumer, message, "nack")
 }
 
-func (s *story) failTimes(message, times int) {
+func (s *story) failTimes(times int) {
 	for range times {
-		s.fail("c1", message)
+		s.fail("c1", 1)
 	}
 }
 
@@ -73,18 +73,18 @@ func TestFatesNeedEvidence(t *testing.T) {
 		drained bool
 		want    map[Fate]int
 	}{
-		{"within its limit", limitOfTwo, func(s *story) { s.failTimes(1, 3); s.handle("c1", 2) }, Budget, false, map[Fate]int{Handled: 2, Pending: 1}},
-		{"past its limit", limitOfTwo, func(s *story) { s.failTimes(1, 4); s.handle("c1", 2) }, Budget, false, map[Fate]int{Handled: 2, Looping: 1}},
-		{"fifty attempts with no limit", Rules{}, func(s *story) { s.failTimes(1, 50) }, Budget, false, map[Fate]int{Handled: 1, Pending: 2}},
-		{"a loop that lets nothing by", Rules{}, func(s *story) { s.failTimes(1, 51) }, Budget, false, map[Fate]int{Handled: 1, Looping: 1, Blocked: 1}},
-		{"a loop that lets others by", limitOfTwo, func(s *story) { s.failTimes(1, 4); s.handle("c1", 0); s.failTimes(1, 1) }, Cancelled, false, map[Fate]int{Handled: 1, Looping: 1, Pending: 1}},
-		{"an offset that stands on it", offsets, func(s *story) { s.failTimes(1, 2); standAt(s, 1) }, Budget, false, map[Fate]int{Handled: 1, Blocking: 1, Blocked: 1}},
-		{"an offset that was never read", offsets, func(s *story) { s.failTimes(1, 99) }, Budget, false, map[Fate]int{Handled: 1, Pending: 2}},
-		{"a lost broker", limitOfTwo, func(s *story) { s.failTimes(1, 9) }, Errored, false, map[Fate]int{Handled: 1, Unknown: 2}},
-		{"gone without a verdict", limitOfTwo, func(s *story) { s.failTimes(1, 9); s.handle("c1", 2) }, Budget, true, map[Fate]int{Handled: 2, Unknown: 1}},
+		{"within its limit", limitOfTwo, func(s *story) { s.failTimes(3); s.handle("c1", 2) }, Budget, false, map[Fate]int{Handled: 2, Pending: 1}},
+		{"past its limit", limitOfTwo, func(s *story) { s.failTimes(4); s.handle("c1", 2) }, Budget, false, map[Fate]int{Handled: 2, Looping: 1}},
+		{"fifty attempts with no limit", Rules{}, func(s *story) { s.failTimes(50) }, Budget, false, map[Fate]int{Handled: 1, Pending: 2}},
+		{"a loop that lets nothing by", Rules{}, func(s *story) { s.failTimes(51) }, Budget, false, map[Fate]int{Handled: 1, Looping: 1, Blocked: 1}},
+		{"a loop that lets others by", limitOfTwo, func(s *story) { s.failTimes(4); s.handle("c1", 0); s.failTimes(1) }, Cancelled, false, map[Fate]int{Handled: 1, Looping: 1, Pending: 1}},
+		{"an offset that stands on it", offsets, func(s *story) { s.failTimes(2); standAt(s, 1) }, Budget, false, map[Fate]int{Handled: 1, Blocking: 1, Blocked: 1}},
+		{"an offset that was never read", offsets, func(s *story) { s.failTimes(99) }, Budget, false, map[Fate]int{Handled: 1, Pending: 2}},
+		{"a lost broker", limitOfTwo, func(s *story) { s.failTimes(9) }, Errored, false, map[Fate]int{Handled: 1, Unknown: 2}},
+		{"gone without a verdict", limitOfTwo, func(s *story) { s.failTimes(9); s.handle("c1", 2) }, Budget, true, map[Fate]int{Handled: 2, Unknown: 1}},
 		{"an ack that the broker did not take", Rules{}, func(s *story) { s.record(KindUnconfirmed, "c1", 0, "ack") }, Cancelled, false, map[Fate]int{Pending: 3}},
 		{"a verdict", limitOfTwo, func(s *story) {
-			s.failTimes(1, 3)
+			s.failTimes(3)
 			s.journal.Record(Event{Kind: KindVerdict, Reader: "main", Message: Int(1), Fate: DeadLettered, Text: "read back"})
 			s.handle("c1", 2)
 		}, Settled, true, map[Fate]int{Handled: 2, DeadLettered: 1}},

@@ -29,6 +29,7 @@ type Origin string
 // The origins of a broker.
 const (
 	Embedded Origin = "embedded" // the real server, in this process
+	StandIn  Origin = "stand-in" // a model in this process: good for teaching, never evidence about a broker
 	Lab      Origin = "lab"      // started by `ackscope lab up`
 	Remote   Origin = "remote"   // the user's own
 )
@@ -78,6 +79,9 @@ type Broker struct {
 
 // String gives the label that goes with every result, such as "Kafka 4.3 (lab)".
 func (b Broker) String() string {
+	if b.Source == StandIn {
+		return fmt.Sprintf("stand-in for %s %s", b.Product, b.Version)
+	}
 	return fmt.Sprintf("%s (%s)", strings.TrimSpace(b.Product+" "+b.Version), b.Source)
 }
 

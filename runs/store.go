@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -20,13 +19,6 @@ var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 // Store is a folder of run files.
 type Store struct {
 	Dir string
-}
-
-// Entry is one file of a store: its run without the events, or why it cannot be read.
-type Entry struct {
-	Path string
-	Run  Run
-	Err  error
 }
 
 // Check makes the folder if need be, and proves that a run can be saved there.
@@ -45,10 +37,7 @@ func (s Store) draft() (*os.File, error) {
 		file, err = os.CreateTemp(s.Dir, ".saving-*")
 	}
 	if err != nil {
-		if path, ok := errors.AsType[*fs.PathError](err); ok {
-			err = path.Err
-		}
-		return nil, fmt.Errorf("%w in %q: %w; name another folder with --runs-dir", ErrUnwritable, s.Dir, err)
+		return nil, fmt.Errorf("%w in %q: %w; name another folder with --runs-dir", ErrUnwritable, s.Dir, withoutPath(err))
 	}
 	return file, nil
 }
@@ -94,38 +83,11 @@ func claim(draft, path string) error {
 	return errors.Join(reserved.Close(), os.Rename(draft, path))
 }
 
-// List reads the JSON files directly in the folder: the newest run first, the
-// unreadable ones last. A folder that does not exist yet is empty.
+// List reads the run files directly in the folder. A folder that does not exist yet is empty.
 func (s Store) List() ([]Entry, error) {
-	files, err := os.ReadDir(s.Dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+	entries, err := List(os.DirFS(cmp.Or(s.Dir, ".")), s.Dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
-	var entries []Entry
-	for _, file := range files {
-		if file.IsDir() || !strings.EqualFold(filepath.Ext(file.Name()), ".json") {
-			continue
-		}
-		entry := Entry{Path: filepath.Join(s.Dir, file.Name())}
-		entry.Run, entry.Err = Load(entry.Path)
-		entry.Run.Events = nil
-		entries = append(entries, entry)
-	}
-	slices.SortFunc(entries, func(a, b Entry) int {
-		return cmp.Or(b.Run.Started.Compare(a.Run.Started), cmp.Compare(a.Path, b.Path))
-	})
-	return entries, nil
-}
-
-// Load reads a run file.
-func Load(path string) (Run, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return Run{}, err
-	}
-	run, err := decode(data)
-	if err != nil {
-		return Run{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return run, nil
+	return entries, err
 }

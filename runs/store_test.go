@@ -106,7 +106,7 @@ func TestBadFilesAreNamedAndHideNoOther(t *testing.T) {
 func FuzzRunFile(f *testing.F) {
 	s := newStory(3, Rules{Offsets: true})
 	s.handle("c1", 0)
-	s.failTimes(1, 2)
+	s.failTimes(2)
 	var seed bytes.Buffer
 	if err := encode(&seed, Run{Header: NewHeader("poison", "setup", Knobs{"limit": "5"}, Broker{}), Ended: Budget, Events: s.end(Budget, false)}); err != nil {
 		f.Fatal(err)

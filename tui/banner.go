@@ -105,7 +105,7 @@ func calmHeadline(tally *runs.Tally) headline {
 	}
 	done := fmt.Sprintf("%s of %s done", report.Number(resolved), report.Number(tally.Plan.Messages*len(tally.Pass().Readers)))
 	switch {
-	case idle > 0 && resolved > 0:
+	case idle > 0 && idle < len(tally.Consumers):
 		return headline{tone: draw.Warn, word: "idle", what: fmt.Sprintf("%d of %d consumers have had no message", idle, len(tally.Consumers)), why: done + "."}
 	case tally.Ended != "":
 		return headline{tone: endingTone(tally.Ended), word: report.Ending(tally.Ended), what: done}

@@ -2,7 +2,10 @@ package tui
 
 import (
 	"slices"
+	"strings"
 
+	"ackscope/brokers"
+	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/tui/internal/draw"
 )
@@ -51,14 +54,17 @@ func helpPage(hints []keyHint, size draw.Size) draw.Block {
 			states = append(states, draw.Join(m.label().Fit(stateWidth), draw.Dim.Text(m.meaning)))
 		}
 	}
-	stateBox := draw.Box{Title: "what the message map shows", Body: states}
-	return draw.Stack(keyBox, stateBox.Draw(draw.Size{Width: size.Width, Height: min(len(states)+draw.BoxRows, size.Height-len(keyBox))}))
+	stateSize := draw.Size{Width: size.Width, Height: len(states) + draw.BoxRows}
+	if len(keyBox)+stateSize.Height > size.Height {
+		return keyBox
+	}
+	return draw.Stack(keyBox, draw.Box{Title: "what the message map shows", Body: states}.Draw(stateSize))
 }
 
-// tabs is the top row of the picker and of the saved runs.
+// tabs is the top row of the screens that are not about one run.
 func tabs(active string, width int) draw.Line {
 	var names []draw.Line
-	for _, name := range []string{"experiments", "runs"} {
+	for _, name := range []string{"experiments", "matrix", "runs"} {
 		if name == active {
 			names = append(names, draw.Accent.Badge(name))
 		} else {
@@ -68,7 +74,7 @@ func tabs(active string, width int) draw.Line {
 	right := draw.Join(draw.Separate(draw.Space(1), names...), draw.Space(1))
 	name := draw.Accent.Bold(" ackscope")
 	return draw.Spread(draw.FirstThatFits(width-right.Width()-1,
-		draw.Join(name, draw.Dim.Text("  what a broker does when a consumer fails")), name), right, width)
+		draw.Join(name, draw.Dim.Text("  what brokers do when consumers fail")), name), right, width)
 }
 
 // runTitle is the top row of a run's screens.
@@ -77,10 +83,41 @@ func runTitle(header runs.Header, status draw.Line, width int) draw.Line {
 	return draw.Spread(title, draw.Join(status, draw.Space(1)), width)
 }
 
+// settings are the knobs that shape a run on its setup, the most telling first.
+type settings []draw.Line
+
+func settingsOf(setups []brokers.Setup, setupName string, knobs runs.Knobs) (s settings) {
+	var names []string
+	if knobs[probes.KnobFailOn] != "none" {
+		names = append(names, probes.KnobOnFail)
+	}
+	if setup, err := probes.FindSetup(setupName, setups); err == nil {
+		for _, knob := range setup.Knobs {
+			names = append(names, knob.Name)
+		}
+	}
+	for _, name := range append(names, probes.KnobWork) {
+		s = append(s, draw.Join(draw.Dim.Text(name+" "), draw.Plain.Text(string(knobs[name]))))
+	}
+	return s
+}
+
+// line shows as many as fit.
+func (s settings) line(width int) draw.Line {
+	var choices []draw.Line
+	for n := len(s); n > 0; n-- {
+		choices = append(choices, draw.Join(draw.Space(1), draw.Separate(dot, s[:n]...)))
+	}
+	return draw.FirstThatFits(width, choices...)
+}
+
 // problem shows an error in full, however many lines it takes.
-func problem(text string, width int) draw.Block {
-	const mark = " ✗ "
-	return draw.Bad.Wrap(text, width-len(mark)).Labelled(draw.Bad.Bold(mark))
+func problem(text string, width int) (block draw.Block) {
+	mark := draw.Bad.Bold(" ✗ ")
+	for line := range strings.Lines(text) {
+		block = append(block, draw.Bad.Wrap(strings.TrimSpace(line), width-mark.Width()-1)...)
+	}
+	return block.Labelled(mark)
 }
 
 // pointed marks the chosen row of a list.

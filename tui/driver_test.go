@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"ackscope/brokers"
 	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
 	"ackscope/probes"
@@ -39,7 +40,11 @@ type glance chan string
 
 func newUser(t *testing.T, choices connect.Choices) *user {
 	t.Helper()
-	connector := connect.New(choices, lab.Lab{StateDir: t.TempDir()})
+	return newUserOf(t, connect.New(choices, lab.Lab{StateDir: t.TempDir()}))
+}
+
+func newUserOf(t *testing.T, connector brokers.Connector) *user {
+	t.Helper()
 	u := &user{T: t, store: runs.Store{Dir: t.TempDir()}, finished: make(chan struct{})}
 	u.model = newModel(newSession(t.Context(), probes.Runner{Connector: connector, Store: u.store}))
 	u.program = tea.NewProgram(u.model, tea.WithInput(nil), tea.WithOutput(io.Discard), tea.WithoutSignalHandler(), tea.WithWindowSize(80, 24),
@@ -60,7 +65,6 @@ func newUser(t *testing.T, choices connect.Choices) *user {
 		u.program.Quit()
 		<-u.finished
 		u.model.session.close()
-		_ = connector.Close()
 	})
 	u.sees("NATS 2")
 	return u

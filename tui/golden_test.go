@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/exp/golden"
 
 	"ackscope/brokers/connect"
+	"ackscope/brokers/lab"
 	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/tui/internal/draw"
@@ -34,7 +35,7 @@ func realRuns(t *testing.T) []runs.Run {
 }
 
 func idleModel(t *testing.T) *model {
-	return newModel(newSession(t.Context(), probes.Runner{Connector: new(connect.Connector), Store: runs.Store{Dir: "runs"}}))
+	return newModel(newSession(t.Context(), probes.Runner{Connector: connect.New(connect.Choices{}, lab.Lab{}), Store: runs.Store{Dir: "runs"}}))
 }
 
 // screensOf returns a run's live view, nine tenths through its events, and its result.
@@ -63,13 +64,13 @@ func TestScreensLookAsTheyShould(t *testing.T) {
 
 func TestEveryScreenFillsEverySize(t *testing.T) {
 	m := idleModel(t)
-	screens := []screen{m.picker, m.saved}
+	screens := []screen{m.picker, m.picker, m.saved, m.matrix}
 	for _, run := range realRuns(t) {
 		live, result := screensOf(m, run)
 		zoomed, _ := screensOf(m, run)
 		zoomed.zoomed, zoomed.scroll = true, 1000
 		screens = append(screens, live, zoomed, result)
-		m.saved.show(append(m.saved.entries, runs.Entry{Run: run}), nil)
+		m.saved.show(runsListed{own: append(m.saved.entries, runs.Entry{Run: run})})
 	}
 	for _, size := range [][2]int{{0, 0}, {1, 1}, {5, 3}, {9, 40}, {80, 2}, {27, 9}, {60, 15}, {80, 24}, {201, 61}} {
 		for i, s := range screens {
@@ -90,7 +91,7 @@ func TestTextFromAFileStaysText(t *testing.T) {
 		run.Events[i].Verb, run.Events[i].Text = attack, attack
 	}
 	live, result := screensOf(m, run)
-	m.saved.show([]runs.Entry{{Path: attack, Run: run}}, nil)
+	m.saved.show(runsListed{own: []runs.Entry{{Path: attack, Run: run}}})
 	for _, dark := range []bool{true, false} {
 		m.theme = draw.NewTheme(dark)
 		for _, s := range []screen{live, result, m.saved} {

@@ -16,7 +16,7 @@ import (
 // liveView shows a source of events, whether a run under way or a saved one.
 type liveView struct {
 	header   runs.Header
-	settings []draw.Line
+	settings settings
 	source   runs.Source
 	tally    runs.Tally
 	now      time.Duration
@@ -31,20 +31,7 @@ type liveView struct {
 }
 
 func newLiveView(header runs.Header, source runs.Source, setups []brokers.Setup) *liveView {
-	var names []string
-	if header.Knobs[probes.KnobFailOn] != "none" {
-		names = append(names, probes.KnobOnFail)
-	}
-	if setup, err := probes.FindSetup(header.Setup, setups); err == nil {
-		for _, knob := range setup.Knobs {
-			names = append(names, knob.Name)
-		}
-	}
-	var settings []draw.Line
-	for _, name := range append(names, probes.KnobWork) {
-		settings = append(settings, draw.Join(draw.Dim.Text(name+" "), draw.Plain.Text(string(header.Knobs[name]))))
-	}
-	v := &liveView{header: header, source: source, settings: settings}
+	v := &liveView{header: header, source: source, settings: settingsOf(setups, header.Setup, header.Knobs)}
 	v.sample()
 	return v
 }
@@ -129,22 +116,13 @@ func (v *liveView) scrollBy(rows int) {
 }
 
 func (v *liveView) view(size draw.Size) draw.Block {
-	top := draw.Block{runTitle(v.header, v.status(), size.Width), v.settingsLine(size.Width)}
+	top := draw.Block{runTitle(v.header, v.status(), size.Width), v.settings.line(size.Width)}
 	banner := banner(&v.tally, v.now, size.Width)
 	room := draw.Size{Width: size.Width, Height: size.Height - len(top) - len(banner)}
 	if v.zoomed {
 		return draw.Stack(top, v.pane(v.focus, room), banner)
 	}
 	return draw.Stack(top, v.layout(room).Fit(room), banner)
-}
-
-// settingsLine shows as many of the knobs as fit.
-func (v *liveView) settingsLine(width int) draw.Line {
-	var choices []draw.Line
-	for n := len(v.settings); n > 0; n-- {
-		choices = append(choices, draw.Join(draw.Space(1), draw.Separate(dot, v.settings[:n]...)))
-	}
-	return draw.FirstThatFits(width, choices...)
 }
 
 func (v *liveView) status() draw.Line {

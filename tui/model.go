@@ -1,8 +1,6 @@
 package tui
 
 import (
-	"time"
-
 	tea "charm.land/bubbletea/v2"
 
 	"ackscope/probes"
@@ -10,46 +8,14 @@ import (
 	"ackscope/tui/internal/draw"
 )
 
-// sampleInterval is how often the live view looks at a run. No event sends a message.
-const sampleInterval = 100 * time.Millisecond
-
 // screen is one of the pages. It draws itself and says what a key asks for; the model does the I/O.
 type screen interface {
 	// view draws all but the last row, which is for the keys.
 	view(size draw.Size) draw.Block
 	keys() []keyHint
-	// press may return one of the requests below, or nil.
+	// press returns a request for the model to serve, or nil.
 	press(key string) tea.Msg
 }
-
-// What a screen can ask for.
-type (
-	goTo       struct{ screen screen }
-	runPicked  struct{}
-	editKnobs  struct{ of runs.Header }
-	runAgain   struct{ of runs.Header }
-	openPicker struct{}
-	listRuns   struct{}
-	openRun    struct{ path string }
-	stopRun    struct{}
-)
-
-// What comes back from I/O.
-type (
-	located    []location
-	runStarted struct{ live *probes.Live }
-	runRefused struct{ err error }
-	sampleDue  struct{ live *probes.Live }
-	runEnded   struct{ outcome probes.Outcome }
-	runsListed struct {
-		entries []runs.Entry
-		err     error
-	}
-	runOpened struct {
-		outcome probes.Outcome
-		err     error
-	}
-)
 
 type model struct {
 	session *session
@@ -58,6 +24,7 @@ type model struct {
 
 	current screen
 	picker  *picker
+	matrix  *matrix
 	saved   *savedRuns
 	live    *liveView
 	helping bool
@@ -70,45 +37,71 @@ type model struct {
 
 func newModel(s *session) *model {
 	picker := newPicker(s.runner.Connector.Setups())
-	return &model{session: s, theme: draw.NewTheme(true), picker: picker, current: picker, saved: &savedRuns{dir: s.runner.Store.Dir}}
+	return &model{
+		session: s, theme: draw.NewTheme(true), current: picker,
+		picker: picker, matrix: newMatrix(picker.experiments, picker.setups), saved: &savedRuns{dir: s.runner.Store.Dir, setups: picker.setups},
+	}
 }
 
 func (m *model) Init() tea.Cmd {
 	if m.first != nil {
-		return tea.Batch(tea.RequestBackgroundColor, m.watch(m.first))
+		return tea.Batch(tea.RequestBackgroundColor, m.locate, m.watch(m.first))
 	}
 	return tea.Batch(tea.RequestBackgroundColor, m.locate)
 }
 
-func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) { return m, m.update(msg) }
+
+func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.size = draw.Size{Width: msg.Width, Height: msg.Height}
 	case tea.BackgroundColorMsg:
 		m.theme = draw.NewTheme(msg.IsDark())
 	case tea.KeyPressMsg:
-		return m, m.press(msg.String())
+		return m.press(msg.String())
 	case located:
-		m.picker.setLocations(msg)
+		m.picker.locations, m.matrix.locations = msg, msg
+
 	case runStarted:
-		return m, m.watch(msg.live)
+		return m.watch(msg.live)
 	case runRefused:
-		return m, m.refuse(msg.err)
+		return m.refuse(msg.err)
 	case sampleDue:
 		if msg.live == m.running {
 			m.live.sample()
-			return m, sampleLater(msg.live)
+			return later(msg)
 		}
 	case runEnded:
-		return m, m.finish(msg.outcome)
+		return m.finish(msg.outcome)
+
 	case runsListed:
-		m.saved.show(msg.entries, msg.err)
+		m.saved.show(msg)
 	case runOpened:
 		if m.saved.err = msg.err; msg.err == nil && m.current == m.saved {
-			m.current = newResult(msg.outcome, m.newLiveView(msg.outcome.Run.Header, &msg.outcome.Run), listRuns{})
+			m.showSaved(msg.outcome, listRuns{})
 		}
+
+	case labProgress:
+		m.picker.labStage = msg.stage
+		return nextStage(msg.more)
+	case labStarted:
+		m.picker.labProduct, m.picker.refusal = "", msg.err
+		return m.locate
+
+	case suiteStarted:
+		if m.matrix.begin(msg.suite, msg.err); msg.err == nil {
+			return tea.Batch(later(suiteSampleDue{msg.suite}), func() tea.Msg { return suiteEnded{msg.suite.Wait()} })
+		}
+	case suiteSampleDue:
+		if msg.suite == m.matrix.suite {
+			m.matrix.rows = msg.suite.Rows()
+			return later(msg)
+		}
+	case suiteEnded:
+		m.matrix.suite, m.matrix.rows = nil, msg.rows
 	}
-	return m, nil
+	return nil
 }
 
 func (m *model) press(key string) tea.Cmd {
@@ -123,71 +116,11 @@ func (m *model) press(key string) tea.Cmd {
 		return tea.Quit
 	case key == "?" && !typing:
 		m.helping = true
+	case m.picker.connecting: // the run that is starting will take the screen
 	default:
 		return m.serve(m.current.press(key))
 	}
 	return nil
-}
-
-func (m *model) serve(request tea.Msg) tea.Cmd {
-	switch request := request.(type) {
-	case goTo:
-		m.current = request.screen
-	case openPicker:
-		m.current = m.picker
-		return m.locate
-	case editKnobs:
-		m.picker.load(request.of)
-		return m.serve(openPicker{})
-	case runAgain:
-		if !m.picker.load(request.of) {
-			return m.serve(openPicker{})
-		}
-		return tea.Batch(m.serve(openPicker{}), m.start())
-	case runPicked:
-		return m.start()
-	case stopRun:
-		if m.repeats = 0; m.running != nil {
-			m.running.Stop()
-		}
-	case listRuns:
-		m.current = m.saved
-		return func() tea.Msg {
-			entries, err := m.session.runner.Store.List()
-			return runsListed{entries, err}
-		}
-	case openRun:
-		return func() tea.Msg {
-			run, err := runs.Load(request.path)
-			return runOpened{probes.Outcome{Run: run, Path: request.path}, err}
-		}
-	}
-	return nil
-}
-
-func (m *model) locate() tea.Msg {
-	connector := m.session.runner.Connector
-	var found located
-	for _, setup := range connector.Setups() {
-		broker, err := connector.Locate(setup)
-		found = append(found, location{broker, err})
-	}
-	return found
-}
-
-func (m *model) start() tea.Cmd {
-	plan, err := m.picker.plan()
-	if err != nil {
-		return nil // the picker already shows it
-	}
-	m.picker.connecting, m.picker.refusal = true, nil
-	return func() tea.Msg {
-		live, err := m.session.start(plan)
-		if err != nil {
-			return runRefused{err}
-		}
-		return runStarted{live}
-	}
 }
 
 func (m *model) refuse(err error) tea.Cmd {
@@ -199,33 +132,38 @@ func (m *model) newLiveView(header runs.Header, source runs.Source) *liveView {
 	return newLiveView(header, source, m.picker.setups)
 }
 
+func (m *model) newResult(outcome probes.Outcome, panes *liveView, back tea.Msg) *resultView {
+	result := newResult(outcome, panes, back)
+	result.newer, result.hasNewer = m.picker.newerStandIn(outcome.Run.Header)
+	return result
+}
+
+func (m *model) showSaved(outcome probes.Outcome, back tea.Msg) {
+	m.current = m.newResult(outcome, m.newLiveView(outcome.Run.Header, &outcome.Run), back)
+}
+
 func (m *model) watch(live *probes.Live) tea.Cmd {
 	m.picker.connecting = false
 	m.running, m.live = live, m.newLiveView(live.Header, live)
 	m.current = m.live
-	return tea.Batch(sampleLater(live), func() tea.Msg { return runEnded{live.Wait()} })
-}
-
-func sampleLater(live *probes.Live) tea.Cmd {
-	return tea.Tick(sampleInterval, func(time.Time) tea.Msg { return sampleDue{live} })
+	return tea.Batch(later(sampleDue{live}), func() tea.Msg { return runEnded{live.Wait()} })
 }
 
 func (m *model) finish(outcome probes.Outcome) tea.Cmd {
 	ended := m.running
 	m.running = nil
-	if outcome.Rejected && ended == m.first {
+	switch {
+	case outcome.Rejected && ended == m.first:
 		return tea.Quit // bad input on the command line is an exit code
-	}
-	if outcome.Rejected {
+	case outcome.Rejected:
 		m.picker.load(ended.Header)
 		return m.refuse(outcome.Err)
-	}
-	if m.repeats > 0 && outcome.Err == nil {
+	case m.repeats > 0 && outcome.Err == nil:
 		m.repeats--
 		m.picker.load(ended.Header)
 		return m.start()
 	}
-	result := newResult(outcome, m.live, openPicker{})
+	result := m.newResult(outcome, m.live, openPicker{})
 	// Someone who has frozen or zoomed the view is reading it, and goes on when ready.
 	if m.live.stopping || !m.live.frozen && !m.live.zoomed {
 		m.current = result
@@ -237,7 +175,9 @@ func (m *model) View() tea.View {
 	body := draw.Size{Width: m.size.Width, Height: m.size.Height - 1}
 	page, hints := m.current.view(body), m.current.keys()
 	if m.helping {
-		page, hints = helpPage(hints, body), []keyHint{{key: "any key", brief: "back"}}
+		// The top row stays, and with it the broker's label.
+		page = draw.Stack(page[:1], helpPage(hints, draw.Size{Width: body.Width, Height: body.Height - 1}))
+		hints = []keyHint{{key: "any key", brief: "back"}}
 	}
 	view := tea.NewView(m.theme.Render(append(page.Fit(body), keyBar(hints, m.size.Width)).Fit(m.size)))
 	view.AltScreen = true

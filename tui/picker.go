@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
+	"golang.org/x/mod/semver"
 
 	"ackscope/brokers"
 	"ackscope/probes"
@@ -26,30 +27,25 @@ const (
 
 const longestDraft = 12
 
-// location is where a setup's broker is, or why there is none.
-type location struct {
-	broker runs.Broker
-	err    error
-}
-
 // pair is an experiment and a setup, by their places in the lists.
 type pair struct{ experiment, setup int }
 
 type picker struct {
 	experiments []probes.Scenario
 	setups      []brokers.Setup
-	locations   []location
+	locations   []brokers.Location
 
 	focus   zone
 	chosen  [zoneCount]int
-	touched bool // whether the user has moved yet
 	changes map[pair]runs.Knobs
 
 	editing bool
 	draft   string
 
 	connecting bool
-	refusal    error // why the last run did not start
+	refusal    error // why the last run, or the lab, did not start
+
+	labProduct, labStage string // while the lab is starting
 }
 
 func newPicker(setups []brokers.Setup) *picker {
@@ -74,18 +70,32 @@ func (p *picker) overrides() runs.Knobs {
 	return overrides
 }
 
-// setLocations starts a new user on a setup that can run.
-func (p *picker) setLocations(locations []location) {
-	p.locations = locations
-	if !p.touched {
-		p.chosen[setupZone] = max(slices.IndexFunc(locations, func(l location) bool { return l.err == nil }), 0)
+// location is where a setup's broker is, or nothing while that is being found out.
+func (p *picker) location(setup int) brokers.Location {
+	if setup < 0 || setup >= len(p.locations) {
+		return brokers.Location{}
 	}
+	return p.locations[setup]
+}
+
+func (p *picker) setupNamed(name string) int {
+	return slices.IndexFunc(p.setups, func(s brokers.Setup) bool { return s.Name == name })
+}
+
+// newerStandIn finds a stand-in for a later release than a run met.
+func (p *picker) newerStandIn(header runs.Header) (runs.Broker, bool) {
+	for _, option := range p.location(p.setupNamed(header.Setup)).Options {
+		if option.Source == runs.StandIn && semver.Compare("v"+option.Version, "v"+header.Broker.Version) > 0 && semver.IsValid("v"+header.Broker.Version) {
+			return option, true
+		}
+	}
+	return runs.Broker{}, false
 }
 
 // load picks what a run picked, and reports whether this release has it.
 func (p *picker) load(header runs.Header) bool {
 	experiment := slices.IndexFunc(p.experiments, func(s probes.Scenario) bool { return s.Name == header.Experiment })
-	setup := slices.IndexFunc(p.setups, func(s brokers.Setup) bool { return s.Name == header.Setup })
+	setup := p.setupNamed(header.Setup)
 	if experiment < 0 || setup < 0 {
 		p.refusal = fmt.Errorf("this ackscope has no experiment %q on a setup %q; pick another", header.Experiment, header.Setup)
 		return false
@@ -93,7 +103,7 @@ func (p *picker) load(header runs.Header) bool {
 	if (pair{experiment, setup}) != p.pair() {
 		p.chosen = [zoneCount]int{experiment, setup, 0}
 	}
-	p.focus, p.touched, p.refusal = knobZone, true, nil
+	p.focus, p.refusal = knobZone, nil
 	for i := range p.knobs() {
 		knob := p.knobs()[i]
 		if value, set := header.Knobs[knob.Name]; set && value != knob.Value {
@@ -121,18 +131,18 @@ func (p *picker) keys() []keyHint {
 	}
 	return slices.Concat([]keyHint{
 		{"enter", "run", "run the experiment on the setup"},
-		{"↑↓", "choose", "move in a list (also k, j)"},
+		{"↑↓", "", "move in a list (also k, j)"},
 		{"tab", "next list", "go from experiments to setups to knobs"},
 		sideways, edit,
+		{"b", "broker", "change the setup's broker: the lab's, a stand-in, or your own"},
+		{"L", "", "start the setup's real broker in the lab; it stays up afterwards"},
+		{"m", "matrix", "run every experiment on every setup, as one grid"},
 		{"r", "runs", "list the saved runs"},
 	}, everywhere)
 }
 
 func (p *picker) press(key string) tea.Msg {
-	if p.connecting {
-		return nil
-	}
-	p.touched, p.refusal = true, nil
+	p.refusal = nil
 	if p.editing {
 		p.edit(key)
 		return nil
@@ -142,6 +152,16 @@ func (p *picker) press(key string) tea.Msg {
 		return runPicked{}
 	case "r":
 		return listRuns{}
+	case "m":
+		return openMatrix{}
+	case "b":
+		if here := p.location(p.chosen[setupZone]); len(here.Options) > 0 {
+			return useBroker{here.Options[(slices.Index(here.Options, here.Broker)+1)%len(here.Options)]}
+		}
+	case "L":
+		if p.location(p.chosen[setupZone]).LabIsDown && p.labProduct == "" {
+			return startLab{}
+		}
 	case "tab":
 		p.focus = (p.focus + 1) % zoneCount
 	case "shift+tab":

@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"ackscope/brokers"
 	"ackscope/probes"
+	"ackscope/runs"
 	"ackscope/tui/internal/draw"
 )
 
@@ -40,10 +42,13 @@ func (p *picker) setupBox(size draw.Size) draw.Block {
 			keeps = "yes"
 		}
 		var broker draw.Line
-		if i < len(p.locations) {
-			if broker = draw.Good.Text(p.locations[i].broker.String()); p.locations[i].err != nil {
-				broker = draw.Dim.Textf("no %s is up", setup.Product)
-			}
+		switch at := p.location(i); {
+		case at.Err != nil:
+			broker = draw.Dim.Textf("no %s", setup.Product)
+		case at.Broker.Source == runs.StandIn:
+			broker = draw.Warn.Text(at.Broker.String())
+		case at.Broker.Source != "":
+			broker = draw.Good.Text(at.Broker.String())
 		}
 		name := pointed(setup.Name, i == p.chosen[setupZone], p.focus == setupZone)
 		rows = append(rows, row(name, draw.Plain.Text(keeps), draw.Plain.Text(setup.Tracks()), broker))
@@ -57,17 +62,35 @@ func (p *picker) setupBox(size draw.Size) draw.Block {
 func (p *picker) explanation(width int) draw.Block {
 	question := draw.Plain.WrapBold(p.experiment().Title, width-2).Indent(1)
 	_, invalid := p.plan()
-	switch setup := p.chosen[setupZone]; {
+	here := p.location(p.chosen[setupZone])
+	switch {
 	case p.connecting:
 		return append(question, draw.Accent.Textf(" Connecting to %s…", p.setup().Product))
 	case p.refusal != nil:
 		return draw.Stack(question, problem(p.refusal.Error(), width))
 	case invalid != nil:
 		return draw.Stack(question, problem(invalid.Error(), width))
-	case setup < len(p.locations) && p.locations[setup].err != nil:
-		return draw.Stack(question, draw.Warn.Wrap(p.locations[setup].err.Error(), width-2).Indent(1))
+	case here.Err != nil:
+		return draw.Stack(question, draw.Warn.Wrap(here.Err.Error(), width-2).Indent(1), p.labOffer(here))
 	}
-	return append(question, draw.Dim.Textf(" On %s.", p.setup().Summary))
+	return draw.Stack(question, draw.Block{draw.Dim.Textf(" On %s.", p.setup().Summary)}, p.labOffer(here))
+}
+
+// labOffer is the way from a stand-in to the real thing.
+func (p *picker) labOffer(here brokers.Location) draw.Block {
+	caveat := draw.Dim.Text(" ")
+	if here.Broker.Source == runs.StandIn {
+		caveat = draw.Dim.Text(" A stand-in teaches, but is no evidence. ")
+	}
+	switch {
+	case p.labProduct != "":
+		return draw.Block{draw.Accent.Textf(" The lab's %s: %s…", p.labProduct, p.labStage)}
+	case here.LabIsDown && here.Broker.Source != runs.Remote:
+		return draw.Block{draw.Join(caveat, draw.Accent.Bold("L"), draw.Dim.Textf(" starts a real %s here.", p.setup().Product))}
+	case here.Broker.Source == runs.StandIn:
+		return draw.Block{draw.Join(caveat, draw.Accent.Bold("b"), draw.Dim.Text(" changes the broker."))}
+	}
+	return nil
 }
 
 func (p *picker) knobBox(size draw.Size) draw.Block {

@@ -19,6 +19,10 @@ type resultView struct {
 	panes   *liveView
 	back    tea.Msg
 	scroll  int
+
+	// newer is a stand-in for a later release, on which the same run may end differently.
+	newer    runs.Broker
+	hasNewer bool
 }
 
 // newResult also tells the run's panes that it is over.
@@ -30,7 +34,11 @@ func newResult(outcome probes.Outcome, panes *liveView, back tea.Msg) *resultVie
 }
 
 func (r *resultView) keys() []keyHint {
-	return slices.Concat([]keyHint{
+	var offer []keyHint
+	if r.hasNewer {
+		offer = []keyHint{{"b", "", "run it again on the " + r.newer.String()}}
+	}
+	return slices.Concat(offer, []keyHint{
 		{"e", "change a knob", "change a knob of this run, to run it again"},
 		{"a", "again", "run it again as it was"},
 		{"p", "panes", "look at the consumers' panes"},
@@ -46,6 +54,11 @@ func (r *resultView) press(key string) tea.Msg {
 		return editKnobs{r.outcome.Run.Header}
 	case "a":
 		return runAgain{r.outcome.Run.Header}
+	case "b":
+		if header := r.outcome.Run.Header; r.hasNewer {
+			header.Broker = r.newer
+			return runAgain{header}
+		}
 	case "p":
 		return goTo{r.panes}
 	case "r":
@@ -70,10 +83,10 @@ func endingTone(ended runs.Ending) draw.Tone {
 func (r *resultView) view(size draw.Size) draw.Block {
 	run := r.outcome.Run
 	top := draw.Stack(
-		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.panes.settingsLine(size.Width), nil},
+		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.panes.settings.line(size.Width), nil},
 		draw.Plain.WrapBold(report.Sentence(run), size.Width-2).Indent(1),
 		r.trouble(size.Width),
-		draw.Block{nil},
+		draw.Block{r.offer()},
 	)
 	var saved draw.Block
 	if r.outcome.Path != "" {
@@ -97,6 +110,13 @@ func (r *resultView) view(size draw.Size) draw.Block {
 		box.Footer = draw.Dim.Text("↑↓ for more")
 	}
 	return draw.Stack(top, messages, box.Draw(room), saved)
+}
+
+func (r *resultView) offer() draw.Line {
+	if !r.hasNewer {
+		return nil
+	}
+	return draw.Join(draw.Dim.Textf(" %s %s may differ: ", r.newer.Product, r.newer.Version), draw.Accent.Bold("b"), draw.Dim.Text(" runs the same on its stand-in."))
 }
 
 func (r *resultView) trouble(width int) draw.Block {

@@ -6,26 +6,28 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ackscope/brokers"
 	"ackscope/runs"
 	"ackscope/runs/report"
 	"ackscope/tui/internal/draw"
 )
 
-// savedRuns lists the runs folder.
+// savedRuns lists the runs folder, and the recordings from real brokers.
 type savedRuns struct {
 	dir     string
-	listed  bool
-	entries []runs.Entry
+	setups  []brokers.Setup
+	entries []runs.Entry // the user's own, then the recordings
+	own     int
 	chosen  int
 	err     error
 }
 
 // show points at the newest run if there are new ones, and otherwise stays where it was.
-func (s *savedRuns) show(entries []runs.Entry, err error) {
-	if len(entries) != len(s.entries) {
+func (s *savedRuns) show(listed runsListed) {
+	if len(listed.own) != s.own {
 		s.chosen = 0
 	}
-	s.listed, s.entries, s.err = true, entries, err
+	s.entries, s.own, s.err = slices.Concat(listed.own, listed.recorded), len(listed.own), listed.err
 }
 
 func (s *savedRuns) keys() []keyHint {
@@ -33,6 +35,7 @@ func (s *savedRuns) keys() []keyHint {
 		{"enter", "open", "open the run's result"},
 		{"↑↓", "choose", "move in the list (also k, j, PgUp, PgDn, Home, End)"},
 		{"esc", "experiments", "back to the picker"},
+		{"m", "matrix", "run every experiment on every setup, as one grid"},
 	}, everywhere)
 }
 
@@ -40,24 +43,21 @@ func (s *savedRuns) press(key string) tea.Msg {
 	switch {
 	case key == "esc" || key == "r":
 		return openPicker{}
+	case key == "m":
+		return openMatrix{}
 	case key == "enter" && len(s.entries) > 0 && s.entries[s.chosen].Err == nil:
-		return openRun{s.entries[s.chosen].Path}
+		return openRun{s.entries[s.chosen]}
 	}
 	s.chosen = within(s.chosen+rowsMoved(key), len(s.entries))
 	return nil
 }
 
 func (s *savedRuns) view(size draw.Size) draw.Block {
-	const detailRows = 4
 	detail := s.detail(size.Width)
 	listSize := draw.Size{Width: size.Width, Height: size.Height - 1 - max(len(detail), detailRows)}
-	box := draw.Box{Title: "saved runs", Note: draw.Dim.Text("in " + s.dir), Focused: true}
-	switch {
-	case !s.listed:
-		box.Body = draw.Block{draw.Dim.Text("Reading…")}
-	case len(s.entries) == 0:
-		box.Body = draw.Dim.Wrap("None yet. Every run is saved here, also one that you stop.", listSize.Inner().Width)
-	default:
+	box := draw.Box{Title: "saved runs", Focused: true, Body: draw.Block{draw.Dim.Text("Reading…")}}
+	if len(s.entries) > 0 {
+		box.Note = draw.Dim.Textf("%d recorded on real brokers, and %d of yours in %s", len(s.entries)-s.own, s.own, s.dir)
 		box.Body, box.Footer = s.table(listSize.Inner().Height), draw.Dim.Textf("%d of %d", s.chosen+1, len(s.entries))
 	}
 	return draw.Stack(draw.Block{tabs("runs", size.Width)}, box.Draw(listSize), detail)
@@ -65,7 +65,7 @@ func (s *savedRuns) view(size draw.Size) draw.Block {
 
 func (s *savedRuns) table(height int) draw.Block {
 	row := func(started, experiment, setup, broker, ended draw.Line) draw.Line {
-		return draw.Separate(draw.Space(1), started.Fit(15), experiment.Fit(10), setup.Fit(15), broker.Fit(23), ended)
+		return draw.Separate(draw.Space(1), started.Fit(14), experiment.Fit(10), setup.Fit(15), broker.Fit(25), ended)
 	}
 	rows := make(draw.Block, len(s.entries))
 	for i, entry := range s.entries {
@@ -74,8 +74,15 @@ func (s *savedRuns) table(height int) draw.Block {
 			rows[i] = draw.Join(pointed(filepath.Base(entry.Path), i == s.chosen, true), draw.Bad.Text("  ✗ unreadable"))
 			continue
 		}
-		rows[i] = row(pointed(run.Started.Local().Format("Jan 02 15:04"), i == s.chosen, true), draw.Plain.Text(run.Experiment),
-			draw.Plain.Text(run.Setup), draw.Dim.Text(run.Broker.String()), endingTone(run.Ended).Text(string(run.Ended)))
+		started, ended := run.Started.Local().Format("Jan 02 15:04"), report.Ending(run.Ended)
+		if i >= s.own {
+			started = "recorded"
+		}
+		if run.Ended == runs.Budget {
+			ended = string(run.Ended) // its longer name does not fit
+		}
+		rows[i] = row(pointed(started, i == s.chosen, true), draw.Plain.Text(run.Experiment),
+			draw.Plain.Text(run.Setup), draw.Dim.Text(run.Broker.String()), endingTone(run.Ended).Text(ended))
 	}
 	dim := draw.Dim.Text
 	heading := row(dim("  started"), dim("experiment"), dim("setup"), dim("broker"), dim("ended"))
@@ -92,5 +99,8 @@ func (s *savedRuns) detail(width int) draw.Block {
 		return problem(s.entries[s.chosen].Err.Error(), width)
 	}
 	entry := s.entries[s.chosen]
-	return draw.Stack(draw.Plain.WrapBold(report.Sentence(entry.Run), width-2), draw.Dim.Wrap(filepath.Base(entry.Path), width-2)).Indent(1)
+	return draw.Stack(
+		draw.Block{draw.Dim.Text(" " + filepath.Base(entry.Path)), settingsOf(s.setups, entry.Run.Setup, entry.Run.Knobs).line(width)},
+		draw.Plain.WrapBold(report.Sentence(entry.Run), width-2).Indent(1),
+	)
 }

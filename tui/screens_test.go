@@ -59,7 +59,7 @@ func TestWatchALoopAndStopIt(t *testing.T) {
 	u := startLoop(t)
 	u.presses("space")
 	frozen := u.sees("frozen at")
-	u.program.Send(sampleDue{u.model.session.started[0]})
+	u.program.Send(sampleDue{u.model.session.runs[0]})
 	if later := u.screen(); later != frozen {
 		t.Errorf("the frozen screen moved:\n%s\n%s", frozen, later)
 	}
@@ -128,7 +128,7 @@ func TestAnUnreachableBrokerIsAMessage(t *testing.T) {
 func TestABadFileIsListedWithItsCause(t *testing.T) {
 	u := newUser(t, connect.Choices{})
 	u.presses("r")
-	u.sees("None yet")
+	u.sees("and 0 of yours")
 	if err := os.WriteFile(filepath.Join(u.store.Dir, "cut.json"), []byte(`{"format": 1,`), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -1,11 +1,13 @@
 package connect_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
 
+	"ackscope/brokers"
 	"ackscope/brokers/brokertest"
 	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
@@ -15,49 +17,60 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func newConnector(t *testing.T, choices connect.Choices) *connect.Connector {
-	t.Helper()
-	connector := connect.New(choices, lab.Lab{StateDir: t.TempDir()})
-	t.Cleanup(func() {
-		if err := connector.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return connector
+	return connect.New(choices, lab.Lab{StateDir: t.TempDir()})
 }
 
-func TestEmbeddedBrokersConform(t *testing.T) {
+func setupOf(connector *connect.Connector, product string) brokers.Setup {
+	setups := connector.Setups()
+	return setups[slices.IndexFunc(setups, func(s brokers.Setup) bool { return s.Product == product })]
+}
+
+func TestEveryEmbeddedBrokerConforms(t *testing.T) {
 	connector := newConnector(t, connect.Choices{})
 	for _, setup := range connector.Setups() {
-		if setup.Product == "NATS" {
-			t.Run(setup.Name, func(t *testing.T) { brokertest.Run(t, connector, setup) })
+		for _, broker := range connector.Locate(setup).Options {
+			if !connector.Use(setup, broker) {
+				t.Fatalf("%s is offered, but cannot be used", broker)
+			}
+			t.Run(setup.Name+" on "+broker.String(), func(t *testing.T) { brokertest.Run(t, connector, setup) })
 		}
 	}
 }
 
 func TestLocate(t *testing.T) {
 	for _, c := range []struct {
-		name    string
-		choices connect.Choices
 		product string
-		source  runs.Origin
-		err     string
+		choices connect.Choices
+		want    string
 	}{
-		{name: "NATS needs nothing", product: "NATS", source: runs.Embedded},
-		{name: "an address is remote", choices: connect.Choices{Kafka: "127.0.0.1:9092"}, product: "Kafka", source: runs.Remote},
-		{name: "a lab that is down", choices: connect.Choices{RabbitMQ: "lab"}, product: "RabbitMQ", err: "ackscope lab up rabbitmq"},
-		{name: "the lab has no NATS", choices: connect.Choices{NATS: "lab"}, product: "NATS", err: "--nats embedded"},
+		{"NATS", connect.Choices{}, "(embedded)"},
+		{"Kafka", connect.Choices{}, "stand-in for Kafka 4.3"},
+		{"RabbitMQ", connect.Choices{RabbitMQ: "embedded"}, "stand-in for RabbitMQ 4.3"},
+		{"RabbitMQ", connect.Choices{RabbitMQ: "embedded:4.2"}, "stand-in for RabbitMQ 4.2"},
+		{"RabbitMQ", connect.Choices{RabbitMQ: "embedded:4.1"}, "embedded:4.3 and embedded:4.2"},
+		{"RabbitMQ", connect.Choices{RabbitMQ: "lab"}, "ackscope lab up rabbitmq"},
+		{"Kafka", connect.Choices{Kafka: "127.0.0.1:9092"}, "Kafka (remote)"},
+		{"NATS", connect.Choices{NATS: "lab"}, "--nats embedded"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			connector := newConnector(t, c.choices)
-			for _, setup := range connector.Setups() {
-				if setup.Product != c.product {
-					continue
-				}
-				broker, err := connector.Locate(setup)
-				if broker.Source != c.source || (err == nil) != (c.err == "") || err != nil && !strings.Contains(err.Error(), c.err) {
-					t.Errorf("%s: got %+v, %v", setup.Name, broker, err)
-				}
-			}
-		})
+		connector := newConnector(t, c.choices)
+		location := connector.Locate(setupOf(connector, c.product))
+		got := location.Broker.String()
+		if location.Err != nil {
+			got = location.Err.Error()
+		}
+		if !strings.Contains(got, c.want) || location.LabIsDown != (c.product != "NATS") {
+			t.Errorf("%+v: got %s (%+v), want %s", c.choices, got, location, c.want)
+		}
+	}
+}
+
+func TestOnlyWhatIsToBeHadCanBeUsed(t *testing.T) {
+	connector := newConnector(t, connect.Choices{})
+	setup := setupOf(connector, "RabbitMQ")
+	before := connector.Locate(setup).Broker
+	for _, source := range []runs.Origin{runs.Lab, runs.Remote} {
+		if connector.Use(setup, runs.Broker{Source: source}) || connector.Locate(setup).Broker != before {
+			t.Errorf("it switched to a %s broker that nobody named or started", source)
+		}
 	}
 }

@@ -8,43 +8,44 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"ackscope/brokers"
+	"ackscope/runs"
 )
 
-// EmbeddedVersion is the version of the server that is compiled in.
-const EmbeddedVersion = server.VERSION
+// Embedded lists the real server, with JetStream, that is compiled in.
+func Embedded() []brokers.Embedded {
+	return []brokers.Embedded{{Broker: runs.Broker{Product: Product, Version: server.VERSION, Source: runs.Embedded}, Start: embed}}
+}
 
-// Server is the real NATS server with JetStream, in this process and on loopback.
-type Server struct {
+type embeddedServer struct {
 	server *server.Server
 	store  string
 }
 
-// Embed starts a server that stores its streams in a temporary folder.
-func Embed() (*Server, error) {
+// embed starts a server that stores its streams in a temporary folder.
+func embed() (brokers.Server, error) {
 	store, err := os.MkdirTemp("", "ackscope-nats-")
 	if err != nil {
-		return nil, fmt.Errorf("the embedded NATS server needs a temporary folder; set TMPDIR to a writable one: %w", err)
+		return nil, fmt.Errorf("it needs a temporary folder; set TMPDIR to a writable one: %w", err)
 	}
 	embedded, err := server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: store, NoLog: true,
 		NoSigs: true, // or the server ends the process on Ctrl-C, before the run is saved
 	})
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the embedded NATS server: %w", err), os.RemoveAll(store))
+		return nil, errors.Join(err, os.RemoveAll(store))
 	}
-	s := &Server{server: embedded, store: store}
+	s := &embeddedServer{server: embedded, store: store}
 	embedded.Start()
 	if !embedded.ReadyForConnections(brokers.DialTimeout) {
-		return nil, errors.Join(errors.New("the embedded NATS server could not listen on 127.0.0.1"), s.Close())
+		return nil, errors.Join(errors.New("it did not come to listen"), s.Close())
 	}
 	return s, nil
 }
 
-// Address is where the server listens.
-func (s *Server) Address() string { return s.server.ClientURL() }
+func (s *embeddedServer) Address() string { return s.server.ClientURL() }
 
 // Close stops the server and removes its files.
-func (s *Server) Close() error {
+func (s *embeddedServer) Close() error {
 	s.server.Shutdown()
 	s.server.WaitForShutdown()
 	return os.RemoveAll(s.store)

@@ -114,7 +114,7 @@ func (q *quorumQueue) depth() (ready, unacked int, err error) {
 		unacked += w.inbox.unanswered()
 	}
 	q.spec.Record(adapter.Gauge("ready", ready))
-	q.spec.Record(adapter.Gauge("unacked", unacked))
+	q.spec.Record(adapter.Gauge("held by consumers", unacked))
 	return ready, unacked, nil
 }
 

@@ -87,13 +87,20 @@ func replay(r runs.Result) string {
 	return text
 }
 
-// order writes the handled messages with consecutive ones as ranges: 1 2 4-10 3.
 func order(r runs.Result) string {
-	if r.InOrder && !slices.IsSorted(r.Order) {
-		return "kept, for each reader and key"
+	switch {
+	case !r.InOrder:
+		return "broken: " + ranges(r.Order)
+	case slices.IsSorted(r.Order):
+		return "kept: " + ranges(r.Order)
 	}
+	return "kept, for each reader and key"
+}
+
+// ranges writes messages with consecutive ones joined: 1 2 4-10 3.
+func ranges(messages []int) string {
 	var items []string
-	for rest := r.Order; len(rest) > 0 && len(items) <= listedItems; {
+	for rest := messages; len(rest) > 0 && len(items) <= listedItems; {
 		length := 1
 		for length < len(rest) && rest[length] == rest[0]+length {
 			length++
@@ -104,10 +111,7 @@ func order(r runs.Result) string {
 		}
 		items, rest = append(items, fmt.Sprintf("%d-%d", rest[0], rest[length-1])), rest[length:]
 	}
-	if r.InOrder {
-		return "kept: " + cut(items)
-	}
-	return "broken: " + cut(items)
+	return cut(items)
 }
 
 func cut(items []string) string {

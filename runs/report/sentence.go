@@ -93,13 +93,17 @@ func handledClause(run runs.Run) string {
 	return clause
 }
 
-func spreadClause(r runs.Result) string {
-	consumers, idle := len(r.PerConsumer), 0
+func countIdle(r runs.Result) (idle int) {
 	for _, handles := range r.PerConsumer {
 		if handles == 0 {
 			idle++
 		}
 	}
+	return idle
+}
+
+func spreadClause(r runs.Result) string {
+	consumers, idle := len(r.PerConsumer), countIdle(r)
 	least, most := slices.Min(r.PerConsumer), slices.Max(r.PerConsumer)
 	switch {
 	case idle > 0:

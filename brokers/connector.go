@@ -1,0 +1,44 @@
+package brokers
+
+import (
+	"context"
+
+	"ackscope/runs"
+)
+
+// Connector knows the setups, and where each one's broker is. It is safe for concurrent use.
+type Connector interface {
+	Setups() []Setup
+	// Locate says which broker a setup would meet, without dialling or starting it.
+	Locate(setup Setup) Location
+	// Use makes a setup, and the others of its product, meet that broker from
+	// now on. It reports false, and changes nothing, if there is no such broker.
+	Use(setup Setup, broker runs.Broker) bool
+	// StartLab brings up the lab's broker for a setup, and uses it from now on.
+	StartLab(ctx context.Context, setup Setup, progress func(stage string)) error
+	// Connect reaches the setup's broker for one run.
+	Connect(ctx context.Context, setup Setup) (Driver, error)
+}
+
+// Location is where a setup's broker is. A version is empty if only the broker can tell.
+type Location struct {
+	Broker runs.Broker
+	// Err says why the chosen broker is not to be had.
+	Err error
+	// Options are all the brokers that are.
+	Options []runs.Broker
+	// LabIsDown is true if StartLab would add one.
+	LabIsDown bool
+}
+
+// Embedded is a broker that runs in this process: a real server, or a stand-in.
+type Embedded struct {
+	runs.Broker
+	Start func() (Server, error)
+}
+
+// Server is an embedded broker that is listening on loopback.
+type Server interface {
+	Address() string
+	Close() error
+}

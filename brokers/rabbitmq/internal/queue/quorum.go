@@ -1,0 +1,165 @@
+// Package queue is the rules of RabbitMQ's quorum queues and streams, as plain
+// state machines: no network, no clock, no goroutines. A message's content is of
+// any type C, since the rules never look at it.
+//
+// A quorum queue lends messages out. Each consumer may hold as many as its
+// prefetch allows, and each loan ends in one of five ways:
+//
+//	Ack      the message is deleted
+//	Discard  it dies at once
+//	Reject   it comes back, and that counts as a failure
+//	Lost     the same, for each message of a channel that closes
+//	Nack     it comes back; up to 4.2 that counts as a failure, from 4.3 it does not
+//
+// A message with more failures than the limit dies. So from 4.3, a message that
+// is always nacked never does.
+package queue
+
+import "slices"
+
+// Rules are where RabbitMQ's versions differ.
+type Rules struct {
+	// NackCounts makes a nack count toward the delivery limit.
+	NackCounts bool
+	// UnlimitedReturnsToTail sends a returned message to the back if the queue has no limit.
+	UnlimitedReturnsToTail bool
+	// ShowsAcquiredCount puts the number of returns, counted or not, on a redelivery.
+	ShowsAcquiredCount bool
+}
+
+// The rules of two releases.
+var (
+	Rules42 = Rules{NackCounts: true, UnlimitedReturnsToTail: true}
+	Rules43 = Rules{ShowsAcquiredCount: true}
+)
+
+// DefaultLimit applies to a queue that is declared without x-delivery-limit. A negative limit is none.
+const DefaultLimit = 20
+
+// Outcome is how a loan ends.
+type Outcome int
+
+// The outcomes, which the package comment explains.
+const (
+	Ack Outcome = iota
+	Discard
+	Reject
+	Lost
+	Nack
+)
+
+// Death is why a queue gave a message up, in the words of the x-death header.
+type Death string
+
+// The deaths. A message that lives, or was acknowledged, has none.
+const (
+	Rejected      Death = "rejected"
+	DeliveryLimit Death = "delivery_limit"
+)
+
+// Message is a message and its history in one queue.
+type Message[C any] struct {
+	Content C
+	// Returns is how often it has come back: x-acquired-count.
+	Returns int
+	// Failures is how many of those counted toward the limit: x-delivery-count.
+	Failures int
+}
+
+// Consumer is a subscription's claim on a queue.
+type Consumer struct {
+	// Prefetch is how many messages it may hold, or 0 for any number.
+	Prefetch int
+	held     int
+}
+
+func (c *Consumer) hasRoom() bool { return c.Prefetch == 0 || c.held < c.Prefetch }
+
+// Loan is a message that a consumer holds.
+type Loan[C any] struct {
+	Message[C]
+	To *Consumer
+}
+
+// Quorum is a quorum queue.
+type Quorum[C any] struct {
+	rules Rules
+	limit int
+
+	// Returned messages go out before waiting ones, which is why a retry keeps
+	// its place at prefetch 1. At prefetch 10, nine later ones are already out.
+	returned, waiting []Message[C]
+	// The consumer whose turn is next stands first.
+	consumers []*Consumer
+}
+
+// NewQuorum returns an empty queue.
+func NewQuorum[C any](rules Rules, limit int) *Quorum[C] {
+	return &Quorum[C]{rules: rules, limit: limit}
+}
+
+// Ready counts the messages that nobody holds.
+func (q *Quorum[C]) Ready() int { return len(q.returned) + len(q.waiting) }
+
+// Publish puts a message at the back.
+func (q *Quorum[C]) Publish(content C) { q.waiting = append(q.waiting, Message[C]{Content: content}) }
+
+// Subscribe gives a consumer its turn from now on.
+func (q *Quorum[C]) Subscribe(c *Consumer) { q.consumers = append(q.consumers, c) }
+
+// Cancel sends a consumer nothing more. It keeps what it holds.
+func (q *Quorum[C]) Cancel(c *Consumer) {
+	q.consumers = slices.DeleteFunc(q.consumers, func(other *Consumer) bool { return other == c })
+}
+
+// Dispatch lends the next message to the next consumer that has room, if there are both.
+func (q *Quorum[C]) Dispatch() (Loan[C], bool) {
+	next := slices.IndexFunc(q.consumers, (*Consumer).hasRoom)
+	if next < 0 || q.Ready() == 0 {
+		return Loan[C]{}, false
+	}
+	consumer := q.consumers[next]
+	q.consumers = append(slices.Delete(q.consumers, next, next+1), consumer)
+	return q.Lend(consumer)
+}
+
+// Lend gives the next message to a consumer, whatever its turn, as basic.get does.
+func (q *Quorum[C]) Lend(to *Consumer) (Loan[C], bool) {
+	line := &q.waiting
+	if len(q.returned) > 0 {
+		line = &q.returned
+	}
+	if len(*line) == 0 {
+		return Loan[C]{}, false
+	}
+	loan := Loan[C]{(*line)[0], to}
+	*line = (*line)[1:]
+	to.held++
+	return loan, true
+}
+
+// Settle ends a loan. If the message dies of it, the caller dead-letters it or lets it drop.
+func (q *Quorum[C]) Settle(loan Loan[C], outcome Outcome) (Message[C], Death) {
+	loan.To.held--
+	message := loan.Message
+	switch outcome {
+	case Ack:
+		return message, ""
+	case Discard:
+		return message, Rejected
+	}
+
+	message.Returns++
+	if outcome != Nack || q.rules.NackCounts {
+		message.Failures++
+	}
+	switch unlimited := q.limit < 0; {
+	case !unlimited && message.Failures > q.limit:
+		return message, DeliveryLimit
+	case unlimited && q.rules.UnlimitedReturnsToTail:
+		q.waiting = append(q.waiting, message)
+	default:
+		q.returned = append(q.returned, message)
+	}
+	return message, ""
+}

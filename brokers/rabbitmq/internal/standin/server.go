@@ -1,0 +1,76 @@
+// Package standin is a small AMQP 0-9-1 server that puts the rules of package
+// queue on a socket. It holds what the experiments need, and answers all else
+// with "not implemented".
+package standin
+
+import (
+	"errors"
+	"net"
+	"sync"
+
+	"ackscope/brokers/rabbitmq/internal/queue"
+)
+
+// Server is a stand-in for one RabbitMQ node, on loopback.
+type Server struct {
+	version  string
+	rules    queue.Rules
+	listener net.Listener
+	running  sync.WaitGroup
+
+	// mu guards every queue, connection and channel. Nothing waits for the network while it is held.
+	mu          sync.Mutex
+	queues      map[string]*namedQueue
+	connections map[*connection]struct{}
+	closed      bool
+}
+
+// Start listens on a free loopback port.
+func Start(version string, rules queue.Rules) (*Server, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{
+		version: version, rules: rules, listener: listener,
+		queues: map[string]*namedQueue{}, connections: map[*connection]struct{}{},
+	}
+	s.running.Go(s.accept)
+	return s, nil
+}
+
+// Address is where the server listens.
+func (s *Server) Address() string { return "amqp://" + s.listener.Addr().String() }
+
+func (s *Server) accept() {
+	for {
+		socket, err := s.listener.Accept()
+		if err != nil {
+			return
+		}
+		c := newConnection(s, socket)
+		s.mu.Lock()
+		if s.connections[c] = struct{}{}; s.closed {
+			_ = socket.Close()
+		}
+		s.mu.Unlock()
+		s.running.Go(c.read)
+		s.running.Go(c.outbox.write)
+	}
+}
+
+// Close cuts every connection and forgets every queue.
+func (s *Server) Close() error {
+	err := s.listener.Close()
+	s.mu.Lock()
+	s.closed = true
+	for c := range s.connections {
+		_ = c.socket.Close()
+	}
+	s.mu.Unlock()
+	s.running.Wait()
+	if errors.Is(err, net.ErrClosed) {
+		return nil
+	}
+	return err
+}

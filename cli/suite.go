@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+	"ackscope/runs"
+	"ackscope/runs/report"
+)
+
+func (a *app) suiteCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "suite [EXPERIMENT...]",
+		Short:   "Run every preset on every setup, and print the comparison",
+		Example: "  ackscope suite\n  ackscope suite poison --rabbitmq embedded:4.2",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runSuite(cmd.Context(), a.runner(), args, asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print each run's JSON on one line, instead of the tables")
+	return cmd
+}
+
+func runSuite(ctx context.Context, runner probes.Runner, names []string, asJSON bool) error {
+	rows, err := chosenRows(runner, names)
+	if err != nil {
+		return err
+	}
+	total := 0
+	for _, row := range rows {
+		total += row.Repeat
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var made []runs.Run
+	var printErr error
+	started, finished := time.Now(), 0
+	suite, err := runner.StartSuite(ctx, rows, func(row probes.Row, outcome probes.Outcome) {
+		finished++
+		printLines(os.Stderr, fmt.Sprintf("%*d/%d  %s: %s", len(fmt.Sprint(total)), finished, total, rowName(row), progressOf(outcome)))
+		if outcome.Run.ID == "" {
+			return
+		}
+		made = append(made, outcome.Run)
+		if asJSON && printErr == nil {
+			if printErr = json.NewEncoder(os.Stdout).Encode(outcome.Run); printErr != nil {
+				stop()
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	rows = suite.Wait()
+	printLines(os.Stderr, fmt.Sprintf("%s in %s, saved in %s\n", report.Count(len(made), "run"), report.Seconds(time.Since(started)), runner.Store.Dir))
+	if !asJSON {
+		printErr = report.Formats()[0].Write(os.Stdout, report.Tables(made, runner.Layout()))
+	}
+	return errors.Join(failures(rows), printErr)
+}
+
+func chosenRows(runner probes.Runner, names []string) ([]probes.Row, error) {
+	experiments := probes.Catalog()
+	for _, name := range names {
+		if _, err := probes.FindExperiment(name); err != nil {
+			return nil, err
+		}
+	}
+	if len(names) > 0 {
+		experiments = slices.DeleteFunc(experiments, func(s probes.Scenario) bool { return !slices.Contains(names, s.Name) })
+	}
+	// A mistyped broker is bad input, to be heard of before anything runs.
+	for _, setup := range runner.Connector.Setups() {
+		if err := runner.Connector.Locate(setup).Err; errors.Is(err, brokers.ErrInvalid) {
+			return nil, err
+		}
+	}
+	return probes.SuiteRows(experiments, runner.Connector.Setups())
+}
+
+func rowName(row probes.Row) string {
+	return strings.TrimSpace(row.Experiment + " " + row.Setup + " " + report.Knobs(row.Changes))
+}
+
+func progressOf(outcome probes.Outcome) string {
+	if outcome.Run.ID == "" {
+		return "could not run"
+	}
+	brief, _ := report.Brief([]runs.Run{outcome.Run})
+	return brief + ", on " + outcome.Run.Broker.String()
+}
+
+// failures names each cause once, however many rows met it.
+func failures(rows []probes.Row) error {
+	var errs []error
+	met := map[string][]probes.Row{}
+	for _, row := range rows {
+		if err := row.Err(); err != nil {
+			if met[err.Error()] == nil {
+				errs = append(errs, err)
+			}
+			met[err.Error()] = append(met[err.Error()], row)
+		}
+	}
+	for i, err := range errs {
+		failed := met[err.Error()]
+		name := rowName(failed[0])
+		if len(failed) > 1 {
+			name += " and " + report.Count(len(failed)-1, "other row")
+		}
+		errs[i] = fmt.Errorf("%s: %w", name, err)
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/runs"
+	"ackscope/runs/recorded"
+	"ackscope/runs/report"
+)
+
+func (a *app) summaryCommand() *cobra.Command {
+	var formatNames []string
+	for _, format := range report.Formats() {
+		formatNames = append(formatNames, format.Name)
+	}
+	var formatName string
+	var withRecorded bool
+	cmd := &cobra.Command{
+		Use:     "summary [PATH...]",
+		Short:   "Print the comparison from saved runs",
+		Long:    "Print the comparison from saved runs: the files and folders named, or else the runs folder.",
+		Example: "  ackscope summary\n  ackscope summary --recorded\n  ackscope summary runs --recorded --format markdown",
+		RunE: func(_ *cobra.Command, paths []string) error {
+			format := slices.Index(formatNames, formatName)
+			if format < 0 {
+				return brokers.Invalid("unknown format %q; the formats are %s", formatName, strings.Join(formatNames, ", "))
+			}
+			var all []runs.Run
+			if withRecorded {
+				all = readable(recorded.List())
+			} else if len(paths) == 0 {
+				paths = []string{a.runsDir}
+			}
+			all, unreadable := gather(all, paths)
+			if len(all) == 0 {
+				return errors.Join(unreadable, brokers.Invalid("found no runs in %s; make some with `ackscope suite`, or use --recorded", strings.Join(paths, ", ")))
+			}
+			tables := report.Tables(all, a.runner().Layout())
+			if contrast, found := report.NackVersusReject(all); found {
+				tables = append(tables, contrast)
+			}
+			return errors.Join(report.Formats()[format].Write(os.Stdout, tables), unreadable)
+		},
+	}
+	cmd.Flags().StringVar(&formatName, "format", formatNames[0], "one of "+strings.Join(formatNames, ", "))
+	cmd.Flags().BoolVar(&withRecorded, "recorded", false, "read the built-in recordings from real brokers, and any PATH besides")
+	return cmd
+}
+
+// gather adds the runs in files and folders, each run once. A path that cannot
+// be read is an error, which hides none of the others.
+func gather(all []runs.Run, paths []string) (_ []runs.Run, unreadable error) {
+	for _, path := range paths {
+		found, err := runsAt(path)
+		if err != nil {
+			unreadable = errors.Join(unreadable, brokers.Invalid("%w", err))
+		}
+		all = append(all, found...)
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(all, func(run runs.Run) bool {
+		twice := seen[run.ID]
+		seen[run.ID] = true
+		return twice
+	}), unreadable
+}
+
+func runsAt(path string) ([]runs.Run, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		entries, err := runs.Store{Dir: path}.List()
+		return readable(entries), err
+	}
+	run, err := runs.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	run.Events = nil
+	return []runs.Run{run}, nil
+}
+
+// readable only warns of a folder's other files, since any folder may hold JSON that is not ours.
+func readable(entries []runs.Entry) (found []runs.Run) {
+	for _, entry := range entries {
+		if entry.Err != nil {
+			printLines(os.Stderr, "skipped "+entry.Err.Error())
+			continue
+		}
+		found = append(found, entry.Run)
+	}
+	return found
+}

@@ -1,0 +1,132 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"ackscope/probes"
+	"ackscope/runs/report"
+	"ackscope/tui/internal/draw"
+)
+
+const (
+	setupColumnWidth = 16
+	leastCellWidth   = 15
+	mostCellWidth    = 24
+	detailRows       = 4
+)
+
+func (m *matrix) view(size draw.Size) draw.Block {
+	top := draw.Stack(draw.Block{tabs("matrix", size.Width)}, draw.Flow(size.Width-1, 2, m.brokerLabels()...).Indent(1))
+	detail := m.detail(size.Width)
+	boxSize := draw.Size{Width: size.Width, Height: min(size.Height-len(top)-max(len(detail), detailRows), len(m.lines)+1+draw.BoxRows)}
+	box := draw.Box{Title: "the whole comparison", Note: m.progress(), Focused: true, Body: m.grid(boxSize.Inner())}
+	box.Footer = draw.Join(draw.Warn.Text("!"), draw.Dim.Text(" may surprise you"))
+	return draw.Stack(top, box.Draw(boxSize), detail)
+}
+
+// brokerLabels names the brokers that each setup's runs met, or that they will meet.
+func (m *matrix) brokerLabels() (labels []draw.Line) {
+	var seen []string
+	for i, setup := range m.setups {
+		var met []string
+		for _, row := range m.rows {
+			for _, run := range row.Runs() {
+				if run.Setup == setup.Name {
+					met = append(met, run.Broker.String())
+				}
+			}
+		}
+		if len(met) == 0 && i < len(m.locations) && m.locations[i].Err == nil && !slices.ContainsFunc(seen, mentions(setup.Product)) {
+			met = []string{m.locations[i].Broker.String()}
+		}
+		for _, label := range met {
+			if !slices.Contains(seen, label) {
+				seen, labels = append(seen, label), append(labels, draw.Plain.Text(label))
+			}
+		}
+	}
+	return labels
+}
+
+func mentions(word string) func(string) bool {
+	return func(text string) bool { return strings.Contains(text, word) }
+}
+
+func (m *matrix) progress() draw.Line {
+	done, total := 0, 0
+	for _, row := range m.rows {
+		done, total = done+len(row.Runs()), total+row.Repeat
+	}
+	switch {
+	case !m.begun:
+		return draw.Dim.Textf("enter makes its %d runs", total)
+	case m.suite != nil:
+		return draw.Good.Textf("running, %d of %d", done, total)
+	}
+	return draw.Dim.Textf("%d of %d runs done", done, total)
+}
+
+// grid shows as many columns as fit, around the chosen one.
+func (m *matrix) grid(room draw.Size) draw.Block {
+	shown := min(max((room.Width-setupColumnWidth)/leastCellWidth, 1), len(m.experiments))
+	first := max(m.column-shown+1, 0)
+	width := min((room.Width-setupColumnWidth)/max(shown, 1), mostCellWidth)
+
+	heading := draw.Space(setupColumnWidth)
+	for _, experiment := range m.experiments[first : first+shown] {
+		heading = draw.Join(heading, draw.Plain.Bold("  "+experiment.Name).Fit(width))
+	}
+	lines := make(draw.Block, len(m.lines))
+	for i, line := range m.lines {
+		lines[i] = draw.Plain.Text(line.setup).Fit(setupColumnWidth)
+		for column := first; column < first+shown; column++ {
+			var cell draw.Line
+			if place := line.cells[column]; place.Set {
+				cell = matrixCell(m.rows[place.N], i == m.line && column == m.column)
+			}
+			lines[i] = draw.Join(lines[i], cell.Fit(width))
+		}
+	}
+	return draw.Stack(draw.Block{heading}, lines.Around(m.line, room.Height-1))
+}
+
+func matrixCell(row probes.Row, chosen bool) draw.Line {
+	tone, flag, text := draw.Dim, " ", "·"
+	switch made := row.Runs(); {
+	case row.Running > 0:
+		tone, text = draw.Accent, "running…"
+	case row.Err() != nil:
+		tone, flag, text = draw.Bad, "✗", "failed"
+	case len(made) > 0:
+		var beware bool
+		if text, beware = report.Brief(made); beware {
+			tone, flag = draw.Warn, "!"
+		} else {
+			tone = draw.Good
+		}
+	}
+	if chosen {
+		return draw.Join(draw.Accent.Bold("▸"), tone.Text(flag), tone.Inverse(text))
+	}
+	return tone.Text(" " + flag + text)
+}
+
+func (m *matrix) detail(width int) draw.Block {
+	if m.err != nil {
+		return problem(m.err.Error(), width)
+	}
+	row := m.chosen()
+	name := draw.Block{
+		draw.Separate(dot, draw.Accent.Bold(" "+row.Experiment), draw.Plain.Bold(row.Setup)),
+		settingsOf(m.setups, row.Setup, row.Knobs()).line(width),
+	}
+	if err := row.Err(); err != nil {
+		return draw.Stack(name, problem(err.Error(), width))
+	}
+	text := m.experiments[m.column].Title
+	if made := row.Runs(); len(made) > 0 {
+		text = report.Sentence(made[0])
+	}
+	return draw.Stack(name, draw.Plain.Wrap(text, width-2).Indent(1))
+}
