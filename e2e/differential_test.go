@@ -68,7 +68,7 @@ func drawRabbitMQ(r *rand.Rand) drawn {
 }
 
 // behaviour is all that must agree: the outcome, and every delivery with the broker's counters.
-func behaviour(t *testing.T, runner probes.Runner, d drawn) string {
+func behaviour(t *testing.T, runner probes.Runner, d drawn, tries int) string {
 	scenario, _ := probes.FindExperiment("poison")
 	setup, _ := probes.FindSetup(d.setup, runner.Connector.Setups())
 	plan, err := scenario.Plan(setup, d.knobs)
@@ -86,6 +86,11 @@ func behaviour(t *testing.T, runner probes.Runner, d drawn) string {
 	}
 	var calls []string
 	for _, e := range outcome.Run.Events {
+		// The client then asked something else than it does in other runs, so the answers cannot be compared.
+		if e.Kind == runs.KindNotice && strings.Contains(e.Text, "ahead of its poll") && tries > 1 {
+			t.Logf("on %s, %s: running it again", outcome.Run.Broker, e.Text)
+			return behaviour(t, runner, d, tries-1)
+		}
 		if e.Kind == runs.KindDeliver {
 			calls = append(calls, fmt.Sprintf("%d(%s)", e.Message.N, report.Counters(e.Counters)))
 		}
@@ -112,7 +117,7 @@ func TestLabAgreesWithTheStandIns(t *testing.T) {
 			for range *scenarios {
 				d := draw(random)
 				together.Go(func() error {
-					if want, got := behaviour(t, onLab, d), behaviour(t, onStandIn, d); got != want {
+					if want, got := behaviour(t, onLab, d, 5), behaviour(t, onStandIn, d, 5); got != want {
 						t.Errorf("%s %s\nthe broker:   %s\nthe stand-in: %s", d.setup, report.Knobs(d.knobs), want, got)
 					}
 					return nil

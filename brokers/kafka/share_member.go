@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
 	"ackscope/runs"
 )
 
@@ -48,6 +49,11 @@ func (g *shareGroup) Join(_ context.Context, name string) (_ brokers.Consumer, e
 // Next takes all that the broker has acquired for this member, since the client
 // accepts whatever is unanswered at the next poll.
 func (m *shareMember) Next(ctx context.Context) (brokers.Delivery, error) {
+	// Now and then the client slips in a fetch just as a poll returns. That can put a release
+	// behind later records, so the run says when it happened.
+	if early := m.client.BufferedFetchRecords(); early > 0 && len(m.polled) == 0 {
+		m.group.spec.Record(adapter.Notice("%s fetched %d ahead of its poll", m.name, early))
+	}
 	delivery, err := m.next(ctx, 0)
 	if err == nil {
 		m.unanswered = true
