@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
@@ -44,11 +46,12 @@ func Main(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 
-	if err != nil && !errors.Is(err, context.Canceled) {
+	interrupted := errors.Is(err, context.Canceled) || outputClosed(err)
+	if err != nil && !interrupted {
 		printError(err)
 	}
 	switch {
-	case ctx.Err() != nil || errors.Is(err, context.Canceled):
+	case ctx.Err() != nil || interrupted:
 		return exitInterrupted
 	case err == nil:
 		return exitOK
@@ -59,6 +62,12 @@ func Main(ctx context.Context, args []string) int {
 		return exitBadInput
 	}
 	return exitCannotTell
+}
+
+// outputClosed is true when the reader of a pipe has gone, as head does. A broker's socket gives another type of error.
+func outputClosed(err error) bool {
+	file, ok := errors.AsType[*fs.PathError](err)
+	return ok && errors.Is(file, syscall.EPIPE)
 }
 
 func (a *app) rootCommand() *cobra.Command {

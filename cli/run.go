@@ -12,6 +12,7 @@ import (
 	"ackscope/brokers"
 	"ackscope/probes"
 	"ackscope/runs"
+	"ackscope/runs/report"
 	"ackscope/tui"
 )
 
@@ -52,6 +53,7 @@ func (f runFlags) run(ctx context.Context, runner probes.Runner, args []string) 
 	if !f.plain && !f.json && onTerminal() {
 		return f.runOnScreen(ctx, runner, plan)
 	}
+	var outcomes []probes.Outcome
 	for range f.repeat {
 		live, err := runner.Start(ctx, plan)
 		if err != nil {
@@ -60,8 +62,23 @@ func (f runFlags) run(ctx context.Context, runner probes.Runner, args []string) 
 		if err := f.print(live); err != nil || ctx.Err() != nil {
 			return err
 		}
+		outcome := live.Wait()
+		outcome.Run.Events = nil // a long series need not keep them all
+		outcomes = append(outcomes, outcome)
 	}
-	return nil
+	if f.json {
+		return nil
+	}
+	return printSeries(runner, outcomes)
+}
+
+// printSeries sums up several runs as a table.
+func printSeries(runner probes.Runner, outcomes []probes.Outcome) error {
+	made := probes.Row{Outcomes: outcomes}.Runs()
+	if len(made) < 2 {
+		return nil
+	}
+	return report.WriteText(os.Stdout, report.Tables(made, runner.Layout()))
 }
 
 // print sees a run to its end. When nobody reads the output any more, it stops the run.
@@ -99,7 +116,7 @@ func (f runFlags) runOnScreen(ctx context.Context, runner probes.Runner, plan pr
 		printSaved(outcome)
 		err = errors.Join(err, outcome.Err)
 	}
-	return err
+	return errors.Join(err, printSeries(runner, outcomes))
 }
 
 func (f runFlags) plan(setups []brokers.Setup, args []string) (probes.Plan, error) {

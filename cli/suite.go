@@ -66,7 +66,7 @@ func runSuite(ctx context.Context, runner probes.Runner, names []string, asJSON 
 	rows = suite.Wait()
 	printLines(os.Stderr, fmt.Sprintf("%s in %s, saved in %s\n", report.Count(len(made), "run"), report.Seconds(time.Since(started)), runner.Store.Dir))
 	if !asJSON {
-		printErr = report.Formats()[0].Write(os.Stdout, report.Tables(made, runner.Layout()))
+		printErr = report.WriteText(os.Stdout, report.Tables(made, runner.Layout()))
 	}
 	return errors.Join(failures(rows), printErr)
 }

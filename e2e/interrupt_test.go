@@ -93,6 +93,8 @@ func TestAClosedPipeSavesTheRunAndCleansUp(t *testing.T) {
 	dir := t.TempDir()
 	cmd, stdout := startSlowRun(t, "nats-workqueue", dir, "--nats", startNATS(t))
 	_ = stdout.Close()
-	_ = cmd.Wait()
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
+		t.Errorf("it ended with %v, want exit 130", cmd.ProcessState)
+	}
 	requirePartialRun(t, dir)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"ackscope/brokers"
@@ -45,6 +46,7 @@ func (e *engine) play(ctx context.Context, name string) error {
 	s := e.plan.settings
 	e.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: &runs.Plan{
 		Messages: s.messages, FirstMessage: s.firstMessage, Partitions: s.Partitions, FailOn: s.failOn,
+		Rewinds: slices.Contains(e.plan.scenario.steps, step{doRewind}),
 	}})
 
 	err := e.takeSteps(ctx, name)

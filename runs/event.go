@@ -77,6 +77,7 @@ type Plan struct {
 	FirstMessage int    `json:"first_message"`
 	Partitions   int    `json:"partitions"`
 	FailOn       OptInt `json:"fail_on,omitzero"`
+	Rewinds      bool   `json:"rewinds,omitempty"`
 }
 
 // Rules are the terms on which a broker serves a reader.

@@ -1,5 +1,7 @@
 package runs
 
+import "slices"
+
 // Result is what a run found. It follows from the events alone.
 type Result struct {
 	Handled     int          `json:"handled"`
@@ -9,7 +11,9 @@ type Result struct {
 	InOrder     bool         `json:"in_order"`
 	SpanMillis  int64        `json:"span_ms"`
 	Fates       map[Fate]int `json:"fates"`
-	Failing     *Failing     `json:"failing,omitempty"`
+	// Readers is set where there are several. Handles, order and attempts then span them all.
+	Readers int      `json:"readers,omitempty"`
+	Failing *Failing `json:"failing,omitempty"`
 	// Gauges are the broker's figures at the end of the first pass.
 	Gauges Counters `json:"gauges,omitempty"`
 	// Evidence is what the broker had left for the first reader at that time.
@@ -18,6 +22,8 @@ type Result struct {
 	RereadBeforeReset OptInt `json:"reread_before_reset,omitzero"`
 	ResetRefused      string `json:"reset_refused,omitempty"`
 	Replayed          OptInt `json:"replayed,omitzero"`
+	// RewindMissed is true if the run ended before the rewind that it planned.
+	RewindMissed bool `json:"rewind_missed,omitempty"`
 }
 
 // Failing is the story of the message that was set to fail.
@@ -42,7 +48,7 @@ func (t *Tally) Result() Result {
 	t.Pass()
 	first := t.passes[0]
 	result := Result{
-		Handled:      t.countHandled(first),
+		Handled:      t.countMessages(first, handled),
 		Handles:      len(first.order),
 		PerConsumer:  make([]int, len(t.Consumers)),
 		Order:        append([]int{}, first.order...),
@@ -71,26 +77,29 @@ func (t *Tally) Result() Result {
 	for _, pass := range t.passes[1:] {
 		switch pass.Name {
 		case PassAgain:
-			result.RereadBeforeReset = Int(t.countHandled(pass))
+			result.RereadBeforeReset = Int(t.countMessages(pass, delivered))
 		case PassRewound:
-			result.Replayed = Int(t.countHandled(pass))
+			result.Replayed = Int(t.countMessages(pass, delivered))
 		}
+	}
+	result.RewindMissed = t.Plan.Rewinds && !result.Replayed.Set
+	if len(first.Readers) > 1 {
+		result.Readers = len(first.Readers)
 	}
 	return result
 }
 
-// countHandled counts the distinct messages that any reader handled.
-func (t *Tally) countHandled(pass *Pass) int {
-	handled := 0
+func handled(p Progress) bool   { return p.acks > 0 }
+func delivered(p Progress) bool { return p.Attempts > 0 }
+
+// countMessages counts the distinct messages that got so far with any reader.
+func (t *Tally) countMessages(pass *Pass, gotSoFar func(Progress) bool) (count int) {
 	for i := range t.Plan.Messages {
-		for _, r := range pass.Readers {
-			if r.Progress(t.Plan.FirstMessage+i).acks > 0 {
-				handled++
-				break
-			}
+		if slices.ContainsFunc(pass.Readers, func(r *Reader) bool { return gotSoFar(r.Progress(t.Plan.FirstMessage + i)) }) {
+			count++
 		}
 	}
-	return handled
+	return count
 }
 
 // worstFate also returns the reader that met that fate, or nil where there is no reader.

@@ -109,7 +109,8 @@ func TestResultDescribesTheFirstPass(t *testing.T) {
 	s.journal.Record(Event{Kind: KindAudit, Reader: "main", Drained: true, Text: "nothing is left"})
 	s.journal.Record(Event{Kind: KindPass, Name: PassAgain})
 	s.journal.Record(Event{Kind: KindPass, Name: PassRewound})
-	s.handle("c2", 0, 1)
+	s.handle("c2", 0)
+	s.fail("c2", 1) // it came again, handled or not
 
 	r := Fold(s.end(Settled, true)).Result()
 	if r.Handled != 3 || r.Handles != 4 || r.InOrder || !slices.Equal(r.Order, []int{0, 2, 1, 1}) || !slices.Equal(r.PerConsumer, []int{4, 0}) {
@@ -130,7 +131,7 @@ func TestOrderIsJudgedPerKeyAndFatesPerReader(t *testing.T) {
 	s.journal.Record(Event{Kind: KindAudit, Reader: "audit"})
 
 	r := Fold(s.end(Cancelled, true)).Result()
-	if !r.InOrder || r.Handled != 4 || !maps.Equal(r.Fates, map[Fate]int{Handled: 2, Pending: 2}) {
+	if !r.InOrder || r.Readers != 2 || r.Handled != 4 || !maps.Equal(r.Fates, map[Fate]int{Handled: 2, Pending: 2}) {
 		t.Errorf("got %+v", r)
 	}
 }

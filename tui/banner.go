@@ -103,7 +103,11 @@ func calmHeadline(tally *runs.Tally) headline {
 			idle++
 		}
 	}
-	done := fmt.Sprintf("%s of %s done", report.Number(resolved), report.Number(tally.Plan.Messages*len(tally.Pass().Readers)))
+	verb := "done"
+	if tally.Pass().Name != "" {
+		verb = "came again"
+	}
+	done := fmt.Sprintf("%s of %s %s", report.Number(resolved), report.Number(tally.Plan.Messages*len(tally.Pass().Readers)), verb)
 	switch {
 	case idle > 0 && idle < len(tally.Consumers):
 		return headline{tone: draw.Warn, word: "idle", what: fmt.Sprintf("%d of %d consumers have had no message", idle, len(tally.Consumers)), why: done + "."}

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 
 	"ackscope/brokers"
@@ -76,5 +77,14 @@ func TestRecordingsAreListedAndOpen(t *testing.T) {
 	u.presses("r")
 	u.sees("82 recorded on real brokers", `▸ recorded +replay +kafka-group +Kafka 4\.\d \(lab\)`)
 	u.presses("enter")
-	u.sees("a rewind brought 1,000 back")
+	u.sees("a rewind brought 1,000 back", "a again")
+
+	// With no lab up, a recording is run again under the rules of the release that it met.
+	u.presses("esc")
+	u.presses(slices.Repeat([]string{"down"}, 8)...)
+	u.sees(`▸ recorded +poison +rabbitmq-quorum +RabbitMQ 4\.2`)
+	u.presses("enter")
+	u.sees("dropped after 21 attempts", "a again")
+	u.presses("a")
+	u.sees(`stand-in for RabbitMQ 4\.2 +settled`, "dropped after 21 attempts")
 }

@@ -41,11 +41,11 @@ func keyBar(hints []keyHint, width int) draw.Line {
 }
 
 func helpPage(hints []keyHint, size draw.Size) draw.Block {
-	const keyWidth, stateWidth = 14, 17
+	const keyWidth, stateWidth = 8, 17
 	var keys, states draw.Block
 	for _, hint := range hints {
 		if hint.long != "" {
-			keys = append(keys, draw.Join(draw.Accent.Bold(hint.key).Fit(keyWidth), draw.Plain.Text(hint.long)))
+			keys = append(keys, draw.Plain.Wrap(hint.long, size.Inner().Width-keyWidth).Labelled(draw.Accent.Bold(hint.key).Fit(keyWidth))...)
 		}
 	}
 	keyBox := draw.Box{Title: "keys", Body: keys}.Draw(draw.Size{Width: size.Width, Height: len(keys) + draw.BoxRows})

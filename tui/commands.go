@@ -2,9 +2,11 @@ package tui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"golang.org/x/mod/semver"
 
 	"ackscope/probes"
 	"ackscope/runs"
@@ -25,7 +27,7 @@ func (m *model) serve(request tea.Msg) tea.Cmd {
 	case runPicked:
 		return m.start()
 	case stopRun:
-		if m.repeats = 0; m.running != nil {
+		if m.times, m.repeats = 0, 0; m.running != nil {
 			m.running.Stop()
 		}
 	case editKnobs:
@@ -76,11 +78,13 @@ func (m *model) locate() tea.Msg {
 	return found
 }
 
-// use points the picked setup at a broker, if that one is to be had.
+// use points the picked setup at a broker or, if that one is not to be had, at the stand-in for its release.
 func (m *model) use(broker runs.Broker) tea.Cmd {
 	setup := m.picker.setup()
 	return func() tea.Msg {
-		m.session.runner.Connector.Use(setup, broker)
+		if connector := m.session.runner.Connector; !connector.Use(setup, broker) {
+			connector.Use(setup, runs.Broker{Source: runs.StandIn, Version: strings.TrimPrefix(semver.MajorMinor("v"+broker.Version), "v")})
+		}
 		return m.locate()
 	}
 }

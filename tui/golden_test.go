@@ -17,8 +17,8 @@ import (
 	"ackscope/tui/internal/draw"
 )
 
-// realRuns loads runs that were saved from real brokers.
-func realRuns(t *testing.T) []runs.Run {
+// sampleRuns loads runs that the program saved.
+func sampleRuns(t *testing.T) []runs.Run {
 	t.Helper()
 	paths, _ := filepath.Glob("testdata/*.json")
 	if len(paths) == 0 {
@@ -54,7 +54,7 @@ func render(m *model, s screen, width, height int) string {
 // After a deliberate change, `go test ./tui -update` rewrites the pictures.
 func TestScreensLookAsTheyShould(t *testing.T) {
 	m := idleModel(t)
-	for _, run := range realRuns(t) {
+	for _, run := range sampleRuns(t) {
 		live, result := screensOf(m, run)
 		t.Run(run.Experiment+"-"+run.Setup, func(t *testing.T) {
 			golden.RequireEqual(t, ansi.Strip(render(m, live, 80, 24)+"\n\n"+render(m, result, 80, 24)+"\n"))
@@ -65,7 +65,7 @@ func TestScreensLookAsTheyShould(t *testing.T) {
 func TestEveryScreenFillsEverySize(t *testing.T) {
 	m := idleModel(t)
 	screens := []screen{m.picker, m.picker, m.saved, m.matrix}
-	for _, run := range realRuns(t) {
+	for _, run := range sampleRuns(t) {
 		live, result := screensOf(m, run)
 		zoomed, _ := screensOf(m, run)
 		zoomed.zoomed, zoomed.scroll = true, 1000
@@ -85,7 +85,7 @@ func TestEveryScreenFillsEverySize(t *testing.T) {
 
 func TestTextFromAFileStaysText(t *testing.T) {
 	const attack = "\x1b]0;owned\a\x1b[2J"
-	m, run := idleModel(t), realRuns(t)[0]
+	m, run := idleModel(t), sampleRuns(t)[0]
 	run.Experiment, run.Broker.Version, run.Error, run.Result.Evidence = attack, attack, attack, attack
 	for i := range run.Events {
 		run.Events[i].Verb, run.Events[i].Text = attack, attack

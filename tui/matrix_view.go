@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"ackscope/probes"
+	"ackscope/runs"
 	"ackscope/runs/report"
 	"ackscope/tui/internal/draw"
 )
@@ -12,7 +13,7 @@ import (
 const (
 	setupColumnWidth = 16
 	leastCellWidth   = 15
-	mostCellWidth    = 24
+	mostCellWidth    = 60
 	detailRows       = 4
 )
 
@@ -83,12 +84,30 @@ func (m *matrix) grid(room draw.Size) draw.Block {
 		for column := first; column < first+shown; column++ {
 			var cell draw.Line
 			if place := line.cells[column]; place.Set {
-				cell = matrixCell(m.rows[place.N], i == m.line && column == m.column)
+				row := m.rows[place.N]
+				cell = matrixCell(row, i == m.line && column == m.column)
+				cell = draw.FirstThatFits(width, draw.Join(cell.Fit(leastCellWidth), draw.Dim.Text(" "+m.distinction(row))), cell)
 			}
 			lines[i] = draw.Join(lines[i], cell.Fit(width))
 		}
 	}
 	return draw.Stack(draw.Block{heading}, lines.Around(m.line, room.Height-1))
+}
+
+// distinction gives the knobs in which a row differs from the others of its experiment and setup.
+func (m *matrix) distinction(row probes.Row) string {
+	knobs, differing := row.Knobs(), runs.Knobs{}
+	for _, other := range m.presets {
+		if other.Experiment != row.Experiment || other.Setup != row.Setup {
+			continue
+		}
+		for name, value := range other.Knobs() {
+			if value != knobs[name] && name != probes.KnobBudget {
+				differing[name] = knobs[name]
+			}
+		}
+	}
+	return report.Knobs(differing)
 }
 
 func matrixCell(row probes.Row, chosen bool) draw.Line {
@@ -118,7 +137,7 @@ func (m *matrix) detail(width int) draw.Block {
 	}
 	row := m.chosen()
 	name := draw.Block{
-		draw.Separate(dot, draw.Accent.Bold(" "+row.Experiment), draw.Plain.Bold(row.Setup)),
+		draw.Join(draw.Separate(dot, draw.Accent.Bold(" "+row.Experiment), draw.Plain.Bold(row.Setup)), draw.Warn.Text("  "+m.distinction(row))),
 		settingsOf(m.setups, row.Setup, row.Knobs()).line(width),
 	}
 	if err := row.Err(); err != nil {

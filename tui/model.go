@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
 	"ackscope/probes"
@@ -31,6 +33,7 @@ type model struct {
 
 	first       *probes.Live // a run that was started before the screens
 	running     *probes.Live
+	times       int // runs in the series, or 0 outside one
 	repeats     int // runs still to come
 	interrupted bool
 }
@@ -124,7 +127,8 @@ func (m *model) press(key string) tea.Cmd {
 }
 
 func (m *model) refuse(err error) tea.Cmd {
-	m.picker.connecting, m.picker.refusal, m.repeats = false, err, 0
+	m.picker.connecting, m.picker.refusal = false, err
+	m.times, m.repeats = 0, 0
 	return m.serve(openPicker{})
 }
 
@@ -145,7 +149,9 @@ func (m *model) showSaved(outcome probes.Outcome, back tea.Msg) {
 func (m *model) watch(live *probes.Live) tea.Cmd {
 	m.picker.connecting = false
 	m.running, m.live = live, m.newLiveView(live.Header, live)
-	m.current = m.live
+	if m.current = m.live; m.times > 1 {
+		m.live.settings = slices.Insert(m.live.settings, 0, draw.Accent.Textf("run %d of %d", m.times-m.repeats, m.times))
+	}
 	return tea.Batch(later(sampleDue{live}), func() tea.Msg { return runEnded{live.Wait()} })
 }
 
@@ -163,6 +169,7 @@ func (m *model) finish(outcome probes.Outcome) tea.Cmd {
 		m.picker.load(ended.Header)
 		return m.start()
 	}
+	m.times, m.repeats = 0, 0
 	result := m.newResult(outcome, m.live, openPicker{})
 	// Someone who has frozen or zoomed the view is reading it, and goes on when ready.
 	if m.live.stopping || !m.live.frozen && !m.live.zoomed {

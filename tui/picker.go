@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -26,6 +27,12 @@ const (
 )
 
 const longestDraft = 12
+
+// columnNotes explain the table of setups, on the help page.
+var columnNotes = []keyHint{
+	{"keeps", "", "whether storage keeps a handled message, so that it can be read again"},
+	{"tracks", "", "whether a consumer answers for each message, or keeps one offset"},
+}
 
 // pair is an experiment and a setup, by their places in the lists.
 type pair struct{ experiment, setup int }
@@ -138,7 +145,7 @@ func (p *picker) keys() []keyHint {
 		{"L", "", "start the setup's real broker in the lab; it stays up afterwards"},
 		{"m", "matrix", "run every experiment on every setup, as one grid"},
 		{"r", "runs", "list the saved runs"},
-	}, everywhere)
+	}, everywhere, columnNotes)
 }
 
 func (p *picker) press(key string) tea.Msg {
@@ -155,9 +162,7 @@ func (p *picker) press(key string) tea.Msg {
 	case "m":
 		return openMatrix{}
 	case "b":
-		if here := p.location(p.chosen[setupZone]); len(here.Options) > 0 {
-			return useBroker{here.Options[(slices.Index(here.Options, here.Broker)+1)%len(here.Options)]}
-		}
+		return p.nextBroker()
 	case "L":
 		if p.location(p.chosen[setupZone]).LabIsDown && p.labProduct == "" {
 			return startLab{}
@@ -177,6 +182,18 @@ func (p *picker) press(key string) tea.Msg {
 		}
 	}
 	return nil
+}
+
+func (p *picker) nextBroker() tea.Msg {
+	here := p.location(p.chosen[setupZone])
+	if len(here.Options) == 0 || len(here.Options) == 1 && here.Err == nil {
+		p.refusal = fmt.Errorf("there is no other %s to choose; name your own with --%s", p.setup().Product, strings.ToLower(p.setup().Product))
+		if here.LabIsDown {
+			p.refusal = fmt.Errorf("%w, or press L to start one", p.refusal)
+		}
+		return nil
+	}
+	return useBroker{here.Options[(slices.Index(here.Options, here.Broker)+1)%len(here.Options)]}
 }
 
 func (p *picker) move(rows int) {

@@ -23,7 +23,7 @@ func Watch(ctx context.Context, runner probes.Runner, live *probes.Live, times i
 	s := newSession(ctx, runner)
 	s.runs = append(s.runs, live)
 	m := newModel(s)
-	m.first, m.repeats = live, times-1
+	m.first, m.times, m.repeats = live, times, times-1
 	return show(ctx, m)
 }
 

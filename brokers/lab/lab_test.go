@@ -56,7 +56,7 @@ func TestUpSaysWhatIsMissing(t *testing.T) {
 		{"old Java", Kafka, map[string]string{"java": `echo 'java version "1.8.0_392"' >&2`}, "is older"},
 		{"no Maven", Kafka, map[string]string{"java": modernJava}, "install maven"},
 		{"no conda", RabbitMQ, nil, "micromamba"},
-		{"old RabbitMQ", RabbitMQ, map[string]string{"rabbitmq-server": "", "epmd": "", "rabbitmqctl": "echo 3.10.8"}, "rabbitmq-server 4.x"},
+		{"a RabbitMQ of no known version", RabbitMQ, map[string]string{"rabbitmq-server": "", "epmd": ""}, "rabbitmq-server 4.x"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			_ = requireUpFails(t, labWith(t, c.tools), c.broker, "", c.want, "docker compose up")
@@ -87,6 +87,19 @@ func TestABrokerThatDiesShowsTheEndOfItsLog(t *testing.T) {
 	}
 	t.Setenv("KAFKA_HOME", home)
 	_ = requireUpFails(t, l, Kafka, "", "stopped while it was starting", "the disk is on fire")
+}
+
+func TestARabbitMQOnPathIsUsedFromVersion4(t *testing.T) {
+	for version, want := range map[string]string{"4.3.6": "no such port", "3.13.7": "rabbitmq-server 4.x"} {
+		l := labWith(t, map[string]string{"rabbitmq-server": "echo no such port", "epmd": "exec /bin/sleep 600"})
+		if err := os.MkdirAll(filepath.Join(os.Getenv("PATH"), "..", "plugins", "rabbit-"+version), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		_ = requireUpFails(t, l, RabbitMQ, "", want)
+		if err := os.RemoveAll(filepath.Join(os.Getenv("PATH"), "..", "plugins")); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func TestDownEndsOnlyWhatUpStarted(t *testing.T) {

@@ -25,7 +25,7 @@ type rabbitInstall struct {
 }
 
 func startRabbit(ctx context.Context, s site) (Node, error) {
-	install, found := rabbitOnPath(ctx, s)
+	install, found := rabbitOnPath(s)
 	if !found {
 		var err error
 		if install, err = rabbitFromConda(ctx, s); err != nil {
@@ -77,7 +77,7 @@ func startRabbit(ctx context.Context, s site) (Node, error) {
 }
 
 // rabbitOnPath finds a RabbitMQ 4 that the user has installed.
-func rabbitOnPath(ctx context.Context, s site) (rabbitInstall, bool) {
+func rabbitOnPath(s site) (rabbitInstall, bool) {
 	server, err := exec.LookPath("rabbitmq-server")
 	if err != nil {
 		return rabbitInstall{}, false
@@ -86,16 +86,26 @@ func rabbitOnPath(ctx context.Context, s site) (rabbitInstall, bool) {
 	if unwrapped, err := exec.LookPath(filepath.Join(filepath.Dir(server), "../lib/rabbitmq/bin/rabbitmq-server")); err == nil {
 		server = unwrapped
 	}
-	ask := exec.CommandContext(ctx, filepath.Join(filepath.Dir(server), "rabbitmqctl"), "version")
-	ask.Env = append(os.Environ(), "HOME="+s.dir, "ERL_FLAGS=-start_epmd false")
-	output, _ := ask.Output()
-	version := strings.TrimSpace(string(output))
+	version := installedVersion(server)
 	epmd, err := exec.LookPath("epmd")
 	if err != nil || !strings.HasPrefix(version, "4.") {
 		s.Progress(fmt.Sprintf("passing over %s: the lab needs RabbitMQ 4, with Erlang's epmd on PATH", server))
 		return rabbitInstall{}, false
 	}
 	return rabbitInstall{server: server, epmd: epmd, version: version, searchPath: os.Getenv("PATH")}, true
+}
+
+// installedVersion reads the name of the server's own plugin. Asking rabbitmqctl
+// would leave an epmd daemon behind, listening on every interface.
+func installedVersion(server string) string {
+	script, _ := filepath.EvalSymlinks(server)
+	plugins, _ := os.ReadDir(filepath.Join(script, "..", "..", "plugins"))
+	for _, plugin := range plugins {
+		if version, found := strings.CutPrefix(plugin.Name(), "rabbit-"); found {
+			return strings.TrimSuffix(version, ".ez")
+		}
+	}
+	return ""
 }
 
 func rabbitFromConda(ctx context.Context, s site) (rabbitInstall, error) {

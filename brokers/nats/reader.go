@@ -36,6 +36,9 @@ type reader struct {
 }
 
 func (d *driver) NewReader(ctx context.Context, name string) (brokers.Reader, error) {
+	if d.spec.Settings.Limit.Count.Is(0) {
+		d.spec.Record(adapter.Notice("max_deliver 0 means no limit"))
+	}
 	r := &reader{driver: d, name: name, numbers: map[uint64]int{}}
 	for _, kind := range advisoryFates {
 		subject := fmt.Sprintf("$JS.EVENT.ADVISORY.CONSUMER.%s.%s.%s", kind.name, d.spec.Name, name)

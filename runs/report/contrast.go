@@ -53,13 +53,17 @@ func Brief(row []runs.Run) (text string, beware bool) {
 	if i := slices.IndexFunc(g, func(run runs.Run) bool { return cutShort(run) != "" }); i >= 0 {
 		return cutShort(g[i]), true
 	}
-	switch {
+	switch kept, decided := g.countInOrder(); {
 	case r.Replayed.Set:
 		return Number(r.Replayed.N) + " again", r.Replayed.N < r.Handled
-	case alwaysFails(g[0]):
+	case r.Failing != nil && decided == 0:
 		return g.fate(), slices.Contains([]runs.Fate{runs.Looping, runs.Blocking, runs.Dropped}, r.Failing.Fate)
-	case r.Failing != nil:
-		return g.inOrder() + " kept", slices.ContainsFunc(g, func(run runs.Run) bool { return !run.Result.InOrder })
+	case decided > 1:
+		return fmt.Sprintf("%d/%d in order", kept, decided), kept < decided
+	case decided == 1 && kept == 1:
+		return "in order", false
+	case decided == 1:
+		return "out of order", true
 	case slices.Contains(r.PerConsumer, 0):
 		return fmt.Sprintf("%d of %d idle", countIdle(r), len(r.PerConsumer)), true
 	}

@@ -33,7 +33,7 @@ func Figures(run runs.Run) []Figure {
 	add("ended", Ending(run.Ended))
 	add("fates", fates(r.Fates))
 	if r.Handles > 0 {
-		add("handles", fmt.Sprintf("%s in %s", Number(r.Handles), time.Duration(r.SpanMillis)*time.Millisecond))
+		add("handles", fmt.Sprintf("%s, with %s from the first to the last", Number(r.Handles), time.Duration(r.SpanMillis)*time.Millisecond))
 		add("order", order(r))
 	}
 	if len(r.PerConsumer) > 1 {
@@ -91,10 +91,15 @@ func order(r runs.Result) string {
 	switch {
 	case !r.InOrder:
 		return "broken: " + ranges(r.Order)
-	case slices.IsSorted(r.Order):
-		return "kept: " + ranges(r.Order)
+	case interleaved(r):
+		return "kept, for each reader and key"
 	}
-	return "kept, for each reader and key"
+	return "kept: " + ranges(r.Order)
+}
+
+// interleaved is true where the order was kept, but several readers or keys make it look as if it was not.
+func interleaved(r runs.Result) bool {
+	return r.InOrder && (r.Readers > 1 || !slices.IsSorted(r.Order))
 }
 
 // ranges writes messages with consecutive ones joined: 1 2 4-10 3.

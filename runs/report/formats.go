@@ -23,7 +23,7 @@ type Format struct {
 
 // Formats lists them, plain text first.
 func Formats() []Format {
-	return []Format{{"text", writeText}, {"markdown", writeMarkdown}, {"csv", writeCSV}, {"json", writeJSON}}
+	return []Format{{"text", WriteText}, {"markdown", writeMarkdown}, {"csv", writeCSV}, {"json", writeJSON}}
 }
 
 // standInNote goes under any tables that hold a stand-in's results.
@@ -54,7 +54,8 @@ func writeSections(w io.Writer, tables []Table, section func(Table) string) erro
 
 var trailingBlanks = regexp.MustCompile(`(?m) +$`)
 
-func writeText(w io.Writer, tables []Table) error {
+// WriteText writes tables with their columns aligned.
+func WriteText(w io.Writer, tables []Table) error {
 	return writeSections(w, tables, func(t Table) string {
 		var text bytes.Buffer
 		fmt.Fprintln(&text, Printable(t.heading()))

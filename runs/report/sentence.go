@@ -26,12 +26,18 @@ func Sentence(run runs.Run) string {
 	if r.Replayed.Set {
 		clauses = append(clauses, replayClause(run))
 	}
+	if r.RewindMissed {
+		clauses = append(clauses, "the run never got to its rewind")
+	}
 	return Capitalize(strings.Join(clauses, "; ")) + "."
 }
 
 func failingClause(r runs.Result) string {
 	f := r.Failing
 	subject, attempts := fmt.Sprintf("message #%d", f.Message), Count(f.Attempts, "attempt")
+	if r.Readers > 1 {
+		attempts += fmt.Sprintf(" by %d readers together", r.Readers)
+	}
 	switch f.Fate {
 	case runs.Handled:
 		return fmt.Sprintf("%s succeeded after %s%s", subject, attempts, overtaken(r))
@@ -51,7 +57,10 @@ func failingClause(r runs.Result) string {
 
 // overtaken says how far a retried message fell behind.
 func overtaken(r runs.Result) string {
-	if r.InOrder {
+	switch {
+	case r.InOrder && r.Readers <= 1 && !slices.IsSorted(r.Order):
+		return ", in its place within its own key (each partition has one)"
+	case r.InOrder:
 		return ", in its place"
 	}
 	ahead := 0
@@ -75,6 +84,8 @@ func handledClause(run runs.Run) string {
 	switch {
 	case total == 1 && r.Handled == 1:
 		clause = "the one message was handled"
+	case r.Handled == total && r.Fates[runs.Handled] < total:
+		clause = fmt.Sprintf("%s of %s were handled by every reader", Number(r.Fates[runs.Handled]), Count(total, "message"))
 	case r.Handled == total:
 		clause = fmt.Sprintf("all %s were handled", Count(total, "message"))
 	case r.Handled == 1:
@@ -108,7 +119,7 @@ func spreadClause(r runs.Result) string {
 	switch {
 	case idle > 0:
 		return fmt.Sprintf("%d of %d consumers sat idle", idle, consumers)
-	case least == r.Handled:
+	case least == r.Handled && len(r.Fates) == 1 && r.Fates[runs.Handled] > 0:
 		return fmt.Sprintf("each of the %d consumers handled every one", consumers)
 	case least == most:
 		return fmt.Sprintf("the %d consumers handled %s each", consumers, Number(most))

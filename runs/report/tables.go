@@ -81,7 +81,7 @@ func rowKey(run runs.Run) string {
 
 // cutShort is empty unless the run ended before it could show all that it set out to.
 func cutShort(run runs.Run) string {
-	unfinished := run.Result.Fates[runs.Pending] > 0 || run.Result.RereadBeforeReset.Set
+	unfinished := run.Result.Fates[runs.Pending] > 0 || run.Result.RewindMissed || run.Result.Replayed.Set
 	if run.Ended == runs.Errored || run.Ended == runs.Cancelled || run.Ended == runs.Budget && unfinished {
 		return Ending(run.Ended)
 	}
@@ -244,15 +244,30 @@ func (g group) span() string {
 }
 
 func (g group) inOrder() string {
-	kept := 0
+	kept, decided := g.countInOrder()
+	if decided == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d of %d", kept, decided)
+}
+
+// countInOrder leaves out a run whose failing message was never handled: it was neither early nor late.
+func (g group) countInOrder() (kept, decided int) {
 	for _, run := range g {
-		if run.Result.InOrder {
-			kept++
+		if f := run.Result.Failing; f != nil && f.Fate == runs.Handled {
+			if decided++; run.Result.InOrder {
+				kept++
+			}
 		}
 	}
-	return fmt.Sprintf("%d of %d", kept, len(g))
+	return kept, decided
 }
 
 func (g group) order() string {
-	return g.variants(func(run runs.Run) string { return ranges(run.Result.Order) })
+	return g.variants(func(run runs.Run) string {
+		if interleaved(run.Result) {
+			return "kept for each reader and key"
+		}
+		return ranges(run.Result.Order)
+	})
 }

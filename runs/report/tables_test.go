@@ -11,13 +11,17 @@ import (
 )
 
 func orderRun(inFlight runs.KnobValue, ended runs.Ending, order ...int) runs.Run {
+	fate := runs.Pending
+	if slices.Contains(order, 1) {
+		fate = runs.Handled
+	}
 	return runs.Run{
 		Header: runs.Header{
 			Experiment: "mine", Setup: "a-setup", Broker: runs.Broker{Product: "Make", Version: "1.0", Source: runs.StandIn},
 			Knobs: runs.Knobs{"in-flight": inFlight, "fail-times": "1", "limit": "5"},
 		},
 		Ended:  ended,
-		Result: runs.Result{Handled: len(order), Order: order, InOrder: slices.IsSorted(order), Failing: &runs.Failing{Message: 1}},
+		Result: runs.Result{Handled: len(order), Order: order, InOrder: slices.IsSorted(order), Failing: &runs.Failing{Message: 1, Fate: fate}},
 	}
 }
 
@@ -30,7 +34,7 @@ func TestRowsGatherRepeatsAndShowWhatDiffers(t *testing.T) {
 		"setup|broker|source|in-flight|ended|handled|in order|order",
 		"a-setup|Make 1.0|stand-in|1||3|1 of 3|2 1 3 (2); 1-3 (1)",
 		"a-setup|Make 1.0|stand-in|9||3|0 of 1|2 3 1",
-		"a-setup|Make 1.0|stand-in|9|stopped|1|1 of 1|2",
+		"a-setup|Make 1.0|stand-in|9|stopped|1||2",
 	}
 	got := mapped(slices.Concat([][]string{table.Columns}, table.Rows), func(cells []string) string { return strings.Join(cells, "|") })
 	if !slices.Equal(got, want) {
