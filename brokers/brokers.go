@@ -35,9 +35,9 @@ type Reader interface {
 	AwaitAssignments(ctx context.Context) error
 	// Observe records the broker's gauges and positions. It changes nothing.
 	Observe(ctx context.Context) error
-	// Audit asks whether the broker has anything left for this reader, and
-	// records a verdict for each open message that the broker is done with. No
-	// handler runs when it starts, but consumers may be waiting in Next.
+	// Audit asks whether the broker has anything left for this reader, and which
+	// of the open messages it is done with. No handler runs when it starts, but
+	// consumers may be waiting in Next.
 	Audit(ctx context.Context, open []Message) (Audit, error)
 	// Rewind sends the reader back to the start, as far as the broker can. No
 	// consumer is in Next. A broker that wants them gone first gives ErrRefused.
@@ -106,4 +106,7 @@ type Audit struct {
 	Drained bool
 	// Evidence says what was read from the broker, in words for the user.
 	Evidence string
+	// Verdicts are inferred from a message's absence, so they hold only if no
+	// delivery came during the audit. What a broker says outright is recorded at once.
+	Verdicts []runs.Event
 }

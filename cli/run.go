@@ -109,7 +109,11 @@ func (f runFlags) runOnScreen(ctx context.Context, runner probes.Runner, plan pr
 		return err
 	}
 	outcomes, err := tui.Watch(ctx, runner, live, f.repeat)
+	interrupted := errors.Is(err, context.Canceled)
 	for _, outcome := range outcomes {
+		if interrupted && outcome.Err != nil {
+			printError(outcome.Err) // an interruption is not printed, nor what is joined to it
+		}
 		if !outcome.Rejected {
 			err = errors.Join(err, printHeader(os.Stdout, outcome.Run.Header), printResult(os.Stdout, outcome.Run))
 		}

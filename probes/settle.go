@@ -66,13 +66,14 @@ func (e *engine) trySettle(ctx context.Context, c *crew) (bool, error) {
 	}
 	audit, err := e.audit(ctx, c)
 	c.lastAudit = time.Now()
-	if err != nil || !audit.Drained || c.currentActivity() != before {
+	if err != nil || c.currentActivity() != before {
 		return false, err
 	}
-	if firstPass := e.tally.Pass().Name == ""; firstPass && !e.allResolved(c) {
+	e.recordVerdicts(audit)
+	if firstPass := e.tally.Pass().Name == ""; !audit.Drained || firstPass && !e.allResolved(c) {
 		return false, nil
 	}
-	e.journal.Record(audit)
+	e.recordAudit(c, audit)
 	return true, nil
 }
 
@@ -92,20 +93,29 @@ func (e *engine) closingAudit(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("reading the evidence: %w", err)
 		}
-		e.journal.Record(audit)
+		e.recordVerdicts(audit)
+		e.recordAudit(c, audit)
 	}
 	return nil
 }
 
-// audit asks the broker about a reader, and returns the answer as an event.
-func (e *engine) audit(ctx context.Context, c *crew) (event runs.Event, err error) {
+func (e *engine) audit(ctx context.Context, c *crew) (audit brokers.Audit, err error) {
 	open := e.openMessages(c)
 	err = call(ctx, func(ctx context.Context) error {
-		audit, err := c.reader.Audit(ctx, open)
-		event = runs.Event{Kind: runs.KindAudit, Reader: c.name, Drained: audit.Drained, Text: audit.Evidence}
+		audit, err = c.reader.Audit(ctx, open)
 		return err
 	})
-	return event, err
+	return audit, err
+}
+
+func (e *engine) recordVerdicts(audit brokers.Audit) {
+	for _, verdict := range audit.Verdicts {
+		e.journal.Record(verdict)
+	}
+}
+
+func (e *engine) recordAudit(c *crew, audit brokers.Audit) {
+	e.journal.Record(runs.Event{Kind: runs.KindAudit, Reader: c.name, Drained: audit.Drained, Text: audit.Evidence})
 }
 
 // openMessages lists the messages that a reader is owed and that have no fate yet.

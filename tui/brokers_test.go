@@ -29,7 +29,7 @@ func TestIdleShareMembersSayWhy(t *testing.T) {
 	u := newUser(t, connect.Choices{})
 	u.picks("parallel", "kafka-share", "work=1h")
 	u.presses("enter")
-	u.sees(`(?s)(idle: shares p\d with.*){3}`, "whole batch of 40", `producer batches +3 of 40`, "3 of 6 consumers have had no message")
+	u.sees(`(?s)(idle: shares p\d with.*){3}`, "whole batch of 40", `producer batches +3 × 40`, "3 of 6 consumers have had no message")
 }
 
 // slowLab is a connector whose lab fails when it is told to.

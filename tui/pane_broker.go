@@ -64,5 +64,5 @@ func batchSizes(batches []runs.Batch) string {
 	if slices.ContainsFunc(batches, func(b runs.Batch) bool { return b.Count != size }) {
 		return report.Number(len(batches))
 	}
-	return report.Number(len(batches)) + " of " + report.Number(size)
+	return report.Number(len(batches)) + " × " + report.Number(size)
 }

@@ -151,7 +151,10 @@ func (b *bench) awaitVerdictOrRedelivery() (redelivered bool) {
 		next <- err
 	}()
 	err := adapter.Until(b.ctx, func() (bool, error) {
-		_, err := b.reader.Audit(b.ctx, open)
+		audit, err := b.reader.Audit(b.ctx, open)
+		for _, verdict := range audit.Verdicts {
+			b.journal.Record(verdict)
+		}
 		return len(next) > 0 || len(b.recorded(runs.KindVerdict)) > 0, err
 	})
 	stop()

@@ -138,8 +138,7 @@ func (g *shareGroup) Audit(ctx context.Context, open []brokers.Message) (brokers
 		if len(records) == 0 || !m.Offset.Is(int(records[0].Offset)) {
 			continue
 		}
-		g.spec.Record(adapter.Notice("#%d archived, still in the log", m.Number))
-		g.spec.Record(adapter.Verdict(g.name, m.Number, runs.Archived,
+		audit.Verdicts = append(audit.Verdicts, adapter.Verdict(g.name, m.Number, runs.Archived,
 			fmt.Sprintf("never accepted, yet the group is done with it (lag %d); a plain read still finds it at offset %d", p.lag, m.Offset.N)))
 	}
 	return audit, nil

@@ -135,7 +135,7 @@ func (q *quorumQueue) Audit(ctx context.Context, open []brokers.Message) (broker
 		evidence = audit.Evidence + ", and it never reached the dead-letter queue"
 	}
 	for _, m := range open {
-		q.spec.Record(adapter.Verdict(q.reader, m.Number, runs.Dropped, evidence))
+		audit.Verdicts = append(audit.Verdicts, adapter.Verdict(q.reader, m.Number, runs.Dropped, evidence))
 	}
 	return audit, nil
 }
