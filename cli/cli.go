@@ -88,7 +88,7 @@ func (a *app) rootCommand() *cobra.Command {
 			outcomes, err := tui.Pick(cmd.Context(), a.runner())
 			for _, outcome := range outcomes {
 				printSaved(outcome)
-				if outcome.Err != nil && !outcome.Rejected {
+				if outcome.Err != nil && outcome.Ran() {
 					printError(outcome.Err)
 				}
 			}

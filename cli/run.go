@@ -74,7 +74,7 @@ func (f runFlags) run(ctx context.Context, runner probes.Runner, args []string) 
 
 // printSeries sums up several runs as a table.
 func printSeries(runner probes.Runner, outcomes []probes.Outcome) error {
-	made := probes.Row{Outcomes: outcomes}.Runs()
+	made := probes.RunsOf(outcomes)
 	if len(made) < 2 {
 		return nil
 	}
@@ -91,7 +91,7 @@ func (f runFlags) print(live *probes.Live) error {
 	}
 	outcome := live.Wait()
 	switch {
-	case err != nil || outcome.Rejected:
+	case err != nil || !outcome.Ran():
 	case f.json:
 		err = json.NewEncoder(os.Stdout).Encode(outcome.Run)
 	default:
@@ -114,7 +114,7 @@ func (f runFlags) runOnScreen(ctx context.Context, runner probes.Runner, plan pr
 		if interrupted && outcome.Err != nil {
 			printError(outcome.Err) // an interruption is not printed, nor what is joined to it
 		}
-		if !outcome.Rejected {
+		if outcome.Ran() {
 			err = errors.Join(err, printHeader(os.Stdout, outcome.Run.Header), printResult(os.Stdout, outcome.Run))
 		}
 		printSaved(outcome)

@@ -50,7 +50,7 @@ func runSuite(ctx context.Context, runner probes.Runner, names []string, asJSON 
 	suite, err := runner.StartSuite(ctx, rows, func(row probes.Row, outcome probes.Outcome) {
 		finished++
 		printLines(os.Stderr, fmt.Sprintf("%*d/%d  %s: %s", len(fmt.Sprint(total)), finished, total, rowName(row), progressOf(outcome)))
-		if outcome.Run.ID == "" {
+		if !outcome.Ran() {
 			return
 		}
 		made = append(made, outcome.Run)
@@ -95,7 +95,7 @@ func rowName(row probes.Row) string {
 }
 
 func progressOf(outcome probes.Outcome) string {
-	if outcome.Run.ID == "" {
+	if !outcome.Ran() {
 		return "could not run"
 	}
 	brief, _ := report.Brief([]runs.Run{outcome.Run})

@@ -29,12 +29,23 @@ type Live struct {
 // Outcome is a finished run.
 type Outcome struct {
 	Run runs.Run
-	// Rejected means that the broker would not take a knob's value. There is then no run, only Err.
-	Rejected bool
 	// Path is where the run was saved, or empty if it could not be.
 	Path string
 	// Err is what went wrong in the run, in cleaning up after it or in saving it.
 	Err error
+}
+
+// Ran is false if there is no run, only Err: the broker was not reached, or would not take a knob's value.
+func (o Outcome) Ran() bool { return o.Run.ID != "" }
+
+// RunsOf lists the runs that took place.
+func RunsOf(outcomes []Outcome) (made []runs.Run) {
+	for _, outcome := range outcomes {
+		if outcome.Ran() {
+			made = append(made, outcome.Run)
+		}
+	}
+	return made
 }
 
 // Start reaches the broker and plays the plan in the background. An error means
@@ -59,7 +70,7 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 		e := &engine{plan: plan, driver: driver, journal: journal}
 		err := e.play(ctx, "ackscope-"+live.Header.ID)
 		if errors.Is(err, brokers.ErrInvalid) {
-			live.outcome = Outcome{Rejected: true, Err: errors.Join(err, e.cleanUp(ctx))}
+			live.outcome = Outcome{Err: errors.Join(err, e.cleanUp(ctx))}
 			return
 		}
 		run := runs.Run{Header: live.Header, Ended: e.tally.Ended, Result: e.tally.Result(), Events: journal.Since(0)}

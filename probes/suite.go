@@ -34,14 +34,7 @@ type Row struct {
 func (r Row) Knobs() runs.Knobs { return maps.Clone(r.plan.values) }
 
 // Runs lists the row's runs that took place.
-func (r Row) Runs() (made []runs.Run) {
-	for _, outcome := range r.Outcomes {
-		if outcome.Run.ID != "" {
-			made = append(made, outcome.Run)
-		}
-	}
-	return made
-}
+func (r Row) Runs() []runs.Run { return RunsOf(r.Outcomes) }
 
 // Err is the first thing that went wrong in the row.
 func (r Row) Err() error {

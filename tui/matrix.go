@@ -111,7 +111,7 @@ func (m *matrix) act(key string) tea.Msg {
 		return runSuite{}
 	}
 	for _, outcome := range m.chosen().Outcomes {
-		if key == "enter" && outcome.Run.ID != "" {
+		if key == "enter" && outcome.Ran() {
 			return openCell{outcome}
 		}
 	}

@@ -32,10 +32,11 @@ func (m *matrix) brokerLabels() (labels []draw.Line) {
 	for i, setup := range m.setups {
 		var met []string
 		for _, row := range m.rows {
+			if row.Setup != setup.Name {
+				continue
+			}
 			for _, run := range row.Runs() {
-				if run.Setup == setup.Name {
-					met = append(met, run.Broker.String())
-				}
+				met = append(met, run.Broker.String())
 			}
 		}
 		if len(met) == 0 && i < len(m.locations) && m.locations[i].Err == nil && !slices.ContainsFunc(seen, mentions(setup.Product)) {

@@ -138,7 +138,7 @@ func (m *model) newLiveView(header runs.Header, source runs.Source) *liveView {
 
 func (m *model) newResult(outcome probes.Outcome, panes *liveView, back tea.Msg) *resultView {
 	result := newResult(outcome, panes, back)
-	result.newer, result.hasNewer = m.picker.newerStandIn(outcome.Run.Header)
+	result.newer = m.picker.newerStandIn(outcome.Run.Header)
 	return result
 }
 
@@ -159,9 +159,9 @@ func (m *model) finish(outcome probes.Outcome) tea.Cmd {
 	ended := m.running
 	m.running = nil
 	switch {
-	case outcome.Rejected && ended == m.first:
+	case !outcome.Ran() && ended == m.first:
 		return tea.Quit // bad input on the command line is an exit code
-	case outcome.Rejected:
+	case !outcome.Ran():
 		m.picker.load(ended.Header)
 		return m.refuse(outcome.Err)
 	case m.repeats > 0 && outcome.Err == nil:

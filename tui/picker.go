@@ -90,13 +90,13 @@ func (p *picker) setupNamed(name string) int {
 }
 
 // newerStandIn finds a stand-in for a later release than a run met.
-func (p *picker) newerStandIn(header runs.Header) (runs.Broker, bool) {
+func (p *picker) newerStandIn(header runs.Header) *runs.Broker {
 	for _, option := range p.location(p.setupNamed(header.Setup)).Options {
 		if option.Source == runs.StandIn && semver.Compare("v"+option.Version, "v"+header.Broker.Version) > 0 && semver.IsValid("v"+header.Broker.Version) {
-			return option, true
+			return &option
 		}
 	}
-	return runs.Broker{}, false
+	return nil
 }
 
 // load picks what a run picked, and reports whether this release has it.

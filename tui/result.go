@@ -20,9 +20,8 @@ type resultView struct {
 	back    tea.Msg
 	scroll  int
 
-	// newer is a stand-in for a later release, on which the same run may end differently.
-	newer    runs.Broker
-	hasNewer bool
+	// newer is a stand-in for a later release, on which the same run may end differently, or nil.
+	newer *runs.Broker
 }
 
 // newResult also tells the run's panes that it is over.
@@ -35,7 +34,7 @@ func newResult(outcome probes.Outcome, panes *liveView, back tea.Msg) *resultVie
 
 func (r *resultView) keys() []keyHint {
 	var offer []keyHint
-	if r.hasNewer {
+	if r.newer != nil {
 		offer = []keyHint{{"b", "", "run it again on the " + r.newer.String()}}
 	}
 	return slices.Concat(offer, []keyHint{
@@ -55,8 +54,8 @@ func (r *resultView) press(key string) tea.Msg {
 	case "a":
 		return runAgain{r.outcome.Run.Header}
 	case "b":
-		if header := r.outcome.Run.Header; r.hasNewer {
-			header.Broker = r.newer
+		if header := r.outcome.Run.Header; r.newer != nil {
+			header.Broker = *r.newer
 			return runAgain{header}
 		}
 	case "p":
@@ -113,7 +112,7 @@ func (r *resultView) view(size draw.Size) draw.Block {
 }
 
 func (r *resultView) offer() draw.Line {
-	if !r.hasNewer {
+	if r.newer == nil {
 		return nil
 	}
 	return draw.Join(draw.Dim.Textf(" %s %s may differ: ", r.newer.Product, r.newer.Version), draw.Accent.Bold("b"), draw.Dim.Text(" runs the same on its stand-in."))

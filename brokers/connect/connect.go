@@ -98,12 +98,12 @@ func (c *Connector) targets(p *product) (targets []target) {
 	return targets
 }
 
-func (c *Connector) resolve(p *product) (target, error) {
+func (p *product) choose(targets []target) (target, error) {
 	p.mu.Lock()
 	choice := p.choice
 	p.mu.Unlock()
 	var valid []string
-	for _, t := range c.targets(p) {
+	for _, t := range targets {
 		if choice == "" || choice == t.choice || choice == choiceEmbedded && t.start != nil {
 			return t, nil
 		}
@@ -123,9 +123,10 @@ func (c *Connector) resolve(p *product) (target, error) {
 // Locate says which broker a setup would meet, and which others it could.
 func (c *Connector) Locate(setup brokers.Setup) brokers.Location {
 	p := c.productOf(setup)
-	found, err := c.resolve(p)
+	targets := c.targets(p)
+	found, err := p.choose(targets)
 	location := brokers.Location{Broker: found.Broker, Err: err, LabIsDown: p.inLab}
-	for _, t := range c.targets(p) {
+	for _, t := range targets {
 		location.Options = append(location.Options, t.Broker)
 		location.LabIsDown = location.LabIsDown && t.Source != runs.Lab
 	}
@@ -159,7 +160,7 @@ func (c *Connector) StartLab(ctx context.Context, setup brokers.Setup, progress 
 // Connect reaches a setup's broker for one run.
 func (c *Connector) Connect(ctx context.Context, setup brokers.Setup) (brokers.Driver, error) {
 	p := c.productOf(setup)
-	found, err := c.resolve(p)
+	found, err := p.choose(c.targets(p))
 	if err != nil {
 		return nil, err
 	}
