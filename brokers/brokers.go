@@ -9,14 +9,16 @@ import (
 	"ackscope/runs"
 )
 
-// Driver is one run's hold on a broker. Its methods, and those of its readers,
-// are called one at a time, while its consumers work on goroutines of their own.
+// Driver is one run's hold on a broker. Its methods, those of its readers, and a
+// consumer's Leave and Crash are called one at a time, while its consumers work
+// on goroutines of their own.
 type Driver interface {
 	// Broker identifies what answered the dial.
 	Broker() runs.Broker
 	// Create makes the topic, queue or stream. It is called once, before all below.
 	Create(ctx context.Context, spec Spec) error
-	// NewReader makes an independent position at the start of the data.
+	// NewReader makes an independent position at the start of the data. A broker
+	// that will not have another gives ErrRefused.
 	NewReader(ctx context.Context, name string) (Reader, error)
 	// Publish returns once the broker has confirmed every message, and records each.
 	Publish(ctx context.Context, messages []Message) error
@@ -47,47 +49,65 @@ type Reader interface {
 // Consumer is a member of a reader. One goroutine uses it at a time, and it
 // answers each delivery before it asks for the next.
 type Consumer interface {
-	// Next blocks until there is a delivery, ctx ends or the broker is lost.
+	// Next blocks until there is a delivery, ctx ends or the broker is lost. After
+	// ErrEvicted the consumer must leave, and may join again.
 	Next(ctx context.Context) (Delivery, error)
 	// Ack reports success for the last delivery. Where the protocol confirms
 	// that, it waits, and gives ErrRefused if the broker declines.
 	Ack(ctx context.Context) error
-	// Fail answers the last delivery with one of the setup's verbs.
+	// Fail answers the last delivery with one of the setup's verbs, other than
+	// those that stop or crash it. After a hang it goes on without an answer.
 	Fail(ctx context.Context, verb string) error
 	// Leave sends the answers still on their way, gives back the rest and disconnects.
 	Leave(ctx context.Context) error
+	// Crash cuts the connection without a word, and lists the messages that it had not answered.
+	Crash(ctx context.Context) (held []int, err error)
+}
+
+// As finds an optional interface on a driver, or on one that it wraps and gives from Unwrap.
+func As[T any](driver Driver) (optional T, ok bool) {
+	if wrapper, wraps := driver.(interface{ Unwrap() Driver }); wraps {
+		return As[T](wrapper.Unwrap())
+	}
+	optional, ok = driver.(T)
+	return optional, ok
+}
+
+// Resumer is a Reader whose consumers can pause a partition.
+type Resumer interface {
+	// Resume lets every paused partition flow again. Consumers may be in Next.
+	Resume(ctx context.Context) error
+}
+
+// Pruner is a Driver whose storage can lose messages. Its setup has the knob retention.
+type Pruner interface {
+	// Survey records a removed event for each of these messages that is no longer stored.
+	Survey(ctx context.Context, stored []Message) error
+	// Trim removes these messages, which are the oldest of their partitions.
+	Trim(ctx context.Context, oldest []Message) error
+}
+
+// Compactor is a Pruner that can keep only the latest message of each key.
+type Compactor interface {
+	// Compact returns once the broker has removed all of these messages that it
+	// will, which can take as long as its cleaner likes.
+	Compact(ctx context.Context, stored []Message, keepTombstones bool) error
 }
 
 // Spec is what a run asks a driver to make.
 type Spec struct {
-	// Name is fresh for each run, and starts the name of everything the driver creates.
+	// Name is fresh for each run, and is in the name of everything the driver creates.
 	Name     string
 	Settings Settings
 	// Record journals what the broker says. It never blocks, and any goroutine may call it.
 	Record func(runs.Event)
 }
 
-// Settings are the knobs that reach the broker. An adapter reads only those
-// that its setup declares.
-type Settings struct {
-	Partitions    int
-	InFlight      int
-	Limit         Limit
-	DeadLetter    bool
-	SingleBatches bool // one producer batch per message, not one per partition
-	MaxAckPending int
-}
-
-// Limit is a delivery limit. The zero value leaves it to the broker.
-type Limit struct {
-	None  bool
-	Count runs.OptInt // passed on as it is
-}
-
 // Message is a message to publish or to ask about.
 type Message struct {
 	Number    int
 	Key       string
+	Tombstone bool // it deletes its key
 	Partition int
 	Offset    runs.OptInt // known once it is stored, where the broker has offsets
 }

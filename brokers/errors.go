@@ -10,6 +10,10 @@ var (
 	ErrInvalid = errors.New("invalid input")
 	// ErrRefused marks a well-formed request that the broker declined. It is a finding, not a fault.
 	ErrRefused = errors.New("refused")
+	// ErrUnsupported marks a setting that this broker, or this release of it, does not have.
+	ErrUnsupported = errors.New("unsupported")
+	// ErrEvicted marks a consumer that the broker has dismissed for not answering. It is a finding too.
+	ErrEvicted = errors.New("evicted")
 )
 
 // Invalid returns an error that matches ErrInvalid.
@@ -20,6 +24,16 @@ func Invalid(format string, args ...any) error {
 // Refused returns an error that matches ErrRefused.
 func Refused(format string, args ...any) error {
 	return marked{fmt.Errorf(format, args...), ErrRefused}
+}
+
+// Unsupported returns an error that matches ErrUnsupported.
+func Unsupported(format string, args ...any) error {
+	return marked{fmt.Errorf(format, args...), ErrUnsupported}
+}
+
+// Evicted returns an error that matches ErrEvicted.
+func Evicted(format string, args ...any) error {
+	return marked{fmt.Errorf(format, args...), ErrEvicted}
 }
 
 // marked matches a sentinel without adding its words to the message.

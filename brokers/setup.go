@@ -18,6 +18,16 @@ type Setup struct {
 	Offsets bool
 	// Solo is true where consumers cannot share work, so each is a reader of its own.
 	Solo bool
+	// OneReader is true where consumers cannot read apart, so all are members of one reader.
+	OneReader bool
+	// Transient is true where nothing is stored and nothing is acknowledged.
+	Transient bool
+	// Compacts is true where the knob retention takes the value compact.
+	Compacts bool
+	// RealOnly is true where no embedded broker can play the setup.
+	RealOnly bool
+	// Counters name the figures that the broker may send with a delivery.
+	Counters []string
 	// Ack is the broker's own word for success.
 	Ack string
 	// Verbs are the answers to a failure, the default first.
@@ -28,10 +38,13 @@ type Setup struct {
 	Dial func(ctx context.Context, at Endpoint) (Driver, error)
 }
 
-// Tracks says what a consumer keeps track of: one "offset", or "each" message.
+// Tracks says what a consumer keeps track of: one "offset", "each" message, or "none".
 func (s Setup) Tracks() string {
-	if s.Offsets {
+	switch {
+	case s.Offsets:
 		return "offset"
+	case s.Transient:
+		return "none"
 	}
 	return "each"
 }
@@ -41,7 +54,20 @@ type Verb struct {
 	Name  string // the value of the on-fail knob
 	Word  string // what the broker calls it
 	Means string
+	Then  Sequel
 }
+
+// Sequel is what a verb means for the consumer itself.
+type Sequel int
+
+// The sequels.
+const (
+	GoesOn  Sequel = iota // it answers, and takes the next delivery
+	Retries               // it answers, and waits out the retry delay
+	Stops                 // it leaves, and stays away
+	Crashes               // it cuts its connection, and comes back
+	Stalls                // it does nothing more: to go on would move its offset past the message
+)
 
 // Verb finds one of the setup's verbs by name.
 func (s Setup) Verb(name string) (Verb, bool) {
@@ -56,4 +82,9 @@ type Knob struct {
 	Name    string
 	Default runs.KnobValue
 	Native  string // the broker's own name for it
+}
+
+// HasKnob reports whether the setup declares a broker setting.
+func (s Setup) HasKnob(name string) bool {
+	return slices.ContainsFunc(s.Knobs, func(k Knob) bool { return k.Name == name })
 }

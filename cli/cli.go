@@ -26,6 +26,7 @@ import (
 
 const (
 	exitOK          = 0
+	exitUnmet       = 1
 	exitBadInput    = 2
 	exitCannotTell  = 3
 	exitInterrupted = 130
@@ -46,7 +47,7 @@ func Main(ctx context.Context, args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 
-	interrupted := errors.Is(err, context.Canceled) || outputClosed(err)
+	interrupted := isInterruption(err)
 	if err != nil && !interrupted {
 		printError(err)
 	}
@@ -60,9 +61,33 @@ func Main(ctx context.Context, args []string) int {
 		return exitBadInput
 	case errors.Is(err, brokers.ErrInvalid), errors.Is(err, runs.ErrUnwritable):
 		return exitBadInput
+	case errors.Is(err, errUnmet):
+		return exitUnmet
 	}
 	return exitCannotTell
 }
+
+// errUnmet ends a command whose runs all took place. Where something else went wrong too, that decides the exit code.
+var errUnmet = errors.New("not every expectation held")
+
+// judge prints each expectation that a run did not meet.
+func judge(made ...runs.Run) (err error) {
+	for _, run := range made {
+		for _, e := range run.Unmet() {
+			printLines(os.Stderr, fmt.Sprintf("%s on %s, %s: %s", run.File, run.Setup, run.Broker, report.Unmet(e)))
+			err = errUnmet
+		}
+	}
+	return err
+}
+
+func printNotes(notes []string) {
+	for _, note := range notes {
+		printLines(os.Stderr, "note: "+note)
+	}
+}
+
+func isInterruption(err error) bool { return errors.Is(err, context.Canceled) || outputClosed(err) }
 
 // outputClosed is true when the reader of a pipe has gone, as head does. A broker's socket gives another type of error.
 func outputClosed(err error) bool {
@@ -100,7 +125,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.choices.RabbitMQ, "rabbitmq", "", "RabbitMQ to use: amqp://HOST:PORT, lab, embedded or embedded:4.2 (or ACKSCOPE_RABBITMQ)")
 	flags.StringVar(&a.choices.NATS, "nats", "", "NATS to use: nats://HOST:PORT or embedded (or ACKSCOPE_NATS)")
 	flags.StringVar(&a.runsDir, "runs-dir", "runs", "folder in which runs are saved")
-	root.AddCommand(a.listCommand(), a.runCommand(), a.suiteCommand(), a.summaryCommand(), labCommand())
+	root.AddCommand(a.listCommand(), a.runCommand(), showCommand(), a.suiteCommand(), a.summaryCommand(), labCommand())
 	return root
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"ackscope/brokers"
 	"ackscope/probes"
 	"ackscope/runs"
+	"ackscope/runs/report"
 )
 
 // listing is the output of `list --json`.
@@ -40,8 +42,14 @@ type listedKnob struct {
 }
 
 type listedExperiment struct {
-	Name  string `json:"name"`
-	Title string `json:"title"`
+	Name  string       `json:"name"`
+	Title string       `json:"title"`
+	Group probes.Group `json:"group"`
+	Link  string       `json:"link,omitempty"`
+	Setup string       `json:"setup,omitempty"`
+	Path  string       `json:"path,omitempty"`
+	// Unsupported says, by setup, why it does not run there.
+	Unsupported map[string]string `json:"unsupported,omitempty"`
 	// Knobs are the values that a run gets, by setup.
 	Knobs map[string]runs.Knobs `json:"knobs"`
 }
@@ -76,24 +84,51 @@ func newListing(setups []brokers.Setup) (l listing) {
 		l.Setups = append(l.Setups, listed)
 	}
 	for _, scenario := range probes.Catalog() {
-		listed := listedExperiment{Name: scenario.Name, Title: scenario.Title, Knobs: map[string]runs.Knobs{}}
-		for _, setup := range setups {
-			listed.Knobs[setup.Name] = runs.Knobs{}
-			for _, knob := range scenario.Knobs(setup, nil) {
-				listed.Knobs[setup.Name][knob.Name] = knob.Value
-			}
+		l.Experiments = append(l.Experiments, newListedExperiment(scenario, setups))
+	}
+	for _, file := range probes.ListFolder(probes.ScenarioFolder, setups) {
+		if file.Err != nil {
+			printLines(os.Stderr, "skipped "+file.Err.Error())
+			continue
 		}
-		l.Experiments = append(l.Experiments, listed)
+		l.Experiments = append(l.Experiments, newListedExperiment(file.Scenario, setups))
 	}
 	return l
 }
 
+func newListedExperiment(s probes.Scenario, setups []brokers.Setup) listedExperiment {
+	listed := listedExperiment{
+		Name: s.Name, Title: s.Title, Group: s.Group, Link: s.Link, Setup: s.Setup, Path: s.Path,
+		Knobs: map[string]runs.Knobs{}, Unsupported: map[string]string{},
+	}
+	for _, setup := range setups {
+		if why := s.Unsupported(setup); why != "" {
+			listed.Unsupported[setup.Name] = why
+			continue
+		}
+		listed.Knobs[setup.Name] = runs.Knobs{}
+		for _, knob := range s.Knobs(setup, nil) {
+			listed.Knobs[setup.Name][knob.Name] = knob.Value
+		}
+	}
+	return listed
+}
+
+var groupHeadings = map[probes.Group]string{
+	probes.Core:      "Core experiments, and the knobs that each sets (* on some setups)",
+	probes.More:      "\nMore experiments",
+	probes.Incidents: "\nIncidents, from public reports; each knows its setup",
+	probes.Yours:     "\nYours, in ./" + probes.ScenarioFolder,
+}
+
 func (l listing) print(w io.Writer) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, "Experiments, and the knobs that each sets (* on some setups)")
-	for _, experiment := range l.Experiments {
-		fmt.Fprintf(out, "  %s\t%s\n", experiment.Name, experiment.Title)
-		fmt.Fprintf(out, "\t%s\n", strings.Join(l.changes(experiment), " "))
+	for i, experiment := range l.Experiments {
+		if i == 0 || experiment.Group != l.Experiments[i-1].Group {
+			fmt.Fprintln(out, groupHeadings[experiment.Group])
+		}
+		fmt.Fprintf(out, "  %s\t%s\n", report.Printable(experiment.Name), report.Printable(experiment.Title))
+		fmt.Fprintf(out, "\t%s\n", report.Printable(cmp.Or(experiment.Link, strings.Join(l.changes(experiment), " "))))
 	}
 
 	fmt.Fprintln(out, "\nSetups, and the knobs of each")
@@ -101,9 +136,9 @@ func (l listing) print(w io.Writer) error {
 		fmt.Fprintf(out, "  %s: %s\n", setup.Name, setup.Summary)
 		for _, knob := range setup.Knobs {
 			if knob.Name == probes.KnobOnFail {
-				fmt.Fprintf(out, "    %-15s  %-7s  %s\n", knob.Name, knob.Default, "one of: "+strings.Join(setup.Verbs, ", "))
+				fmt.Fprintf(out, "    %-15s  %-15s  %s\n", knob.Name, knob.Default, "one of: "+strings.Join(setup.Verbs, ", "))
 			} else if knob.Native != "" {
-				fmt.Fprintf(out, "    %-15s  %-7s  %s\n", knob.Name, knob.Default, knob.Native)
+				fmt.Fprintf(out, "    %-15s  %-15s  %s\n", knob.Name, knob.Default, knob.Native)
 			}
 		}
 	}
@@ -111,7 +146,7 @@ func (l listing) print(w io.Writer) error {
 	fmt.Fprintln(out, "\nKnobs of every setup")
 	for _, knob := range l.Setups[0].Knobs {
 		if knob.Native == "" {
-			fmt.Fprintf(out, "    %-15s  %-7s  %s\n", knob.Name, knob.Default, knob.Meaning)
+			fmt.Fprintf(out, "    %-15s  %-15s  %s\n", knob.Name, knob.Default, knob.Meaning)
 		}
 	}
 	fmt.Fprintln(out, "\nRun one with: ackscope run EXPERIMENT SETUP --set KNOB=VALUE")
@@ -128,7 +163,7 @@ func (l listing) changes(experiment listedExperiment) []string {
 			if knob.Native != "" {
 				change += "*"
 			}
-			if value != knob.Default && !slices.Contains(changes, change) {
+			if value != "" && value != knob.Default && (knob.Name != probes.KnobKeys || value != experiment.Knobs[setup.Name][probes.KnobPartitions]) && !slices.Contains(changes, change) {
 				changes = append(changes, change)
 			}
 		}

@@ -46,7 +46,7 @@ func follow(w io.Writer, live *probes.Live) error {
 func describe(e runs.Event) (who, what string) {
 	const broker = "broker"
 	switch e.Kind {
-	case runs.KindStep, runs.KindPass:
+	case runs.KindStep, runs.KindPass, runs.KindFix:
 		return "run", e.Text
 	case runs.KindAssign:
 		if len(e.Partitions) == 0 {
@@ -59,17 +59,37 @@ func describe(e runs.Event) (who, what string) {
 		return e.Consumer, fmt.Sprintf("#%d %s", e.Message.N, e.Verb)
 	case runs.KindRepeat:
 		return e.Consumer, fmt.Sprintf("#%d deliver, %s x%d%s", e.Message.N, e.Verb, e.Count, deliveryDetails(e))
-	case runs.KindUnconfirmed:
+	case runs.KindJoin:
+		if e.Name != "" {
+			return e.Consumer, "joins as " + e.Name
+		}
+	case runs.KindLeave:
+		if len(e.Held) > 0 {
+			return e.Consumer, fmt.Sprintf("%s: #%s", e.Text, report.Ranges(e.Held))
+		}
+		return e.Consumer, e.Text
+	case runs.KindPause:
+		return e.Consumer, "ALERT: " + e.Text
+	case runs.KindUnconfirmed, runs.KindResume:
 		return e.Consumer, e.Text
 	case runs.KindBatch:
 		return broker, fmt.Sprintf("partition %d stores a batch of %d at offset %d", e.Partition, e.Count, e.Offset.N)
 	case runs.KindPosition:
+		if e.Name != "" {
+			return broker, fmt.Sprintf("%s %d, for reader %s", e.Name, e.Offset.N, e.Reader)
+		}
 		return broker, fmt.Sprintf("reader %s is at offset %d of partition %d", e.Reader, e.Offset.N, e.Partition)
 	case runs.KindGauge:
+		if e.Reader != "" {
+			return broker, fmt.Sprintf("%s %d, for reader %s", e.Name, e.Value.N, e.Reader)
+		}
 		return broker, fmt.Sprintf("%s %d", e.Name, e.Value.N)
-	case runs.KindVerdict:
+	case runs.KindVerdict, runs.KindRemoved:
 		return broker, fmt.Sprintf("#%d %s: %s", e.Message.N, e.Fate, e.Text)
 	case runs.KindRefused:
+		if e.Name == runs.RefusedReader {
+			return broker, fmt.Sprintf("reader %s refused: %s", e.Reader, e.Text)
+		}
 		return broker, "rewind refused: " + e.Text
 	case runs.KindNotice, runs.KindAudit:
 		return broker, e.Text
@@ -104,7 +124,7 @@ func printResult(w io.Writer, run runs.Run) error {
 	out := bufio.NewWriter(w)
 	printLines(out, report.Sentence(run))
 	for _, figure := range append([]report.Figure{{Label: "ran on", Value: run.Broker.String()}}, report.Figures(run)...) {
-		printLines(out, fmt.Sprintf("  %-12s %s", figure.Label, figure.Value))
+		printLines(out, fmt.Sprintf("  %-13s %s", figure.Label, figure.Value))
 	}
 	fmt.Fprintln(out)
 	return out.Flush()

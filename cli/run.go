@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -27,13 +29,15 @@ type runFlags struct {
 func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
-		Use:   "run EXPERIMENT SETUP",
+		Use:   "run EXPERIMENT|FILE.toml [SETUP]",
 		Short: "Run an experiment on a setup, and save it",
 		Long: "Run an experiment on a setup, and save it. On a terminal it shows the live screen;\n" +
-			"when piped, it prints lines. `ackscope list` names the experiments, setups and knobs.",
+			"when piped, it prints lines. `ackscope list` names the experiments, setups and knobs.\n" +
+			"If a scenario file has an [expect] table, the exit code is 1 unless all of it holds.",
 		Example: "  ackscope run poison nats-workqueue\n" +
 			"  ackscope run poison rabbitmq-quorum --set on-fail=reject --plain\n" +
-			"  ackscope run order nats-limits --set in-flight=10 --repeat 5 --json",
+			"  ackscope run order nats-limits --set in-flight=10 --repeat 5 --json\n" +
+			"  ackscope run my.toml",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return flags.run(cmd.Context(), a.runner(), args)
 		},
@@ -50,6 +54,7 @@ func (f runFlags) run(ctx context.Context, runner probes.Runner, args []string) 
 	if err != nil {
 		return err
 	}
+	printNotes(plan.LeftOut())
 	if !f.plain && !f.json && onTerminal() {
 		return f.runOnScreen(ctx, runner, plan)
 	}
@@ -66,10 +71,10 @@ func (f runFlags) run(ctx context.Context, runner probes.Runner, args []string) 
 		outcome.Run.Events = nil // a long series need not keep them all
 		outcomes = append(outcomes, outcome)
 	}
-	if f.json {
-		return nil
+	if !f.json {
+		err = printSeries(runner, outcomes)
 	}
-	return printSeries(runner, outcomes)
+	return cmp.Or(err, judge(probes.RunsOf(outcomes)...))
 }
 
 // printSeries sums up several runs as a table.
@@ -98,6 +103,9 @@ func (f runFlags) print(live *probes.Live) error {
 		err = printResult(os.Stdout, outcome.Run)
 	}
 	printSaved(outcome)
+	if isInterruption(err) && outcome.Err != nil {
+		printError(outcome.Err) // an interruption is not printed, nor what is joined to it
+	}
 	return errors.Join(outcome.Err, err)
 }
 
@@ -108,7 +116,7 @@ func (f runFlags) runOnScreen(ctx context.Context, runner probes.Runner, plan pr
 	if err != nil {
 		return err
 	}
-	outcomes, err := tui.Watch(ctx, runner, live, f.repeat)
+	outcomes, err := tui.Watch(ctx, runner, plan.Scenario(), live, f.repeat)
 	interrupted := errors.Is(err, context.Canceled)
 	for _, outcome := range outcomes {
 		if interrupted && outcome.Err != nil {
@@ -120,7 +128,9 @@ func (f runFlags) runOnScreen(ctx context.Context, runner probes.Runner, plan pr
 		printSaved(outcome)
 		err = errors.Join(err, outcome.Err)
 	}
-	return errors.Join(err, printSeries(runner, outcomes))
+	// The user may have gone on to other runs, which are not what the exit code is about.
+	asked := probes.RunsOf(outcomes[:min(len(outcomes), f.repeat)])
+	return cmp.Or(errors.Join(err, printSeries(runner, outcomes)), judge(asked...))
 }
 
 func (f runFlags) plan(setups []brokers.Setup, args []string) (probes.Plan, error) {
@@ -133,8 +143,15 @@ func (f runFlags) plan(setups []brokers.Setup, args []string) (probes.Plan, erro
 		return probes.Plan{}, brokers.Invalid("run takes an experiment and a setup, so %q is one too many; knobs go after --set", args[2])
 	}
 	args = append(args, "", "")
-	scenario, experimentErr := probes.FindExperiment(args[0])
-	setup, setupErr := probes.FindSetup(args[1], setups)
+	scenario, experimentErr := probes.Open(args[0], setups)
+	setup, setupErr := probes.FindSetup(cmp.Or(args[1], scenario.Setup), setups)
+	switch {
+	case args[1] != "" || setupErr == nil:
+	case experimentErr != nil && args[0] != "":
+		setupErr = nil // it may name its own
+	case scenario.Path != "":
+		setupErr = fmt.Errorf(`%w; put one after the file's name, or in it as setup = "NAME"`, setupErr)
+	}
 	if err := errors.Join(experimentErr, setupErr); err != nil {
 		return probes.Plan{}, err
 	}
@@ -144,7 +161,7 @@ func (f runFlags) plan(setups []brokers.Setup, args []string) (probes.Plan, erro
 		if !found {
 			return probes.Plan{}, brokers.Invalid("--set %q has no value; write it as KNOB=VALUE, such as --set messages=20", setting)
 		}
-		overrides[strings.TrimSpace(name)] = runs.KnobValue(value)
+		overrides[probes.KnobName(name)] = runs.KnobValue(value)
 	}
 	return scenario.Plan(setup, overrides)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,27 +20,31 @@ import (
 )
 
 func (a *app) suiteCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, all bool
 	cmd := &cobra.Command{
-		Use:     "suite [EXPERIMENT...]",
-		Short:   "Run every preset on every setup, and print the comparison",
-		Example: "  ackscope suite\n  ackscope suite poison --rabbitmq embedded:4.2",
+		Use:     "suite [EXPERIMENT|FILE.toml...]",
+		Short:   "Run every preset of the experiments, and print the comparison",
+		Long:    "Run every preset of the experiments, and print the comparison. With none named, it runs the four core ones.",
+		Example: "  ackscope suite\n  ackscope suite poison --rabbitmq embedded:4.2\n  ackscope suite --all\n  ackscope suite scenarios/*.toml",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runSuite(cmd.Context(), a.runner(), args, asJSON)
+			runner := a.runner()
+			rows, err := chosenRows(runner, args, all)
+			if err != nil {
+				return err
+			}
+			return runSuite(cmd.Context(), runner, rows, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each run's JSON on one line, instead of the tables")
+	cmd.Flags().BoolVar(&all, "all", false, "run every built-in experiment and incident")
 	return cmd
 }
 
-func runSuite(ctx context.Context, runner probes.Runner, names []string, asJSON bool) error {
-	rows, err := chosenRows(runner, names)
-	if err != nil {
-		return err
-	}
+func runSuite(ctx context.Context, runner probes.Runner, rows []probes.Row, asJSON bool) error {
 	total := 0
 	for _, row := range rows {
 		total += row.Repeat
+		printNotes(row.LeftOut())
 	}
 
 	ctx, stop := context.WithCancel(ctx)
@@ -68,18 +73,24 @@ func runSuite(ctx context.Context, runner probes.Runner, names []string, asJSON 
 	if !asJSON {
 		printErr = report.WriteText(os.Stdout, report.Tables(made, runner.Layout()))
 	}
-	return errors.Join(failures(rows), printErr)
+	return cmp.Or(errors.Join(failures(rows), printErr), judge(made...))
 }
 
-func chosenRows(runner probes.Runner, names []string) ([]probes.Row, error) {
-	experiments := probes.Catalog()
+func chosenRows(runner probes.Runner, names []string, all bool) ([]probes.Row, error) {
+	var experiments []probes.Scenario
+	if all {
+		experiments = probes.Catalog()
+	} else if len(names) == 0 {
+		experiments = probes.Catalog(probes.Core)
+	}
 	for _, name := range names {
-		if _, err := probes.FindExperiment(name); err != nil {
+		named, err := probes.Open(name, runner.Connector.Setups())
+		if err != nil {
 			return nil, err
 		}
-	}
-	if len(names) > 0 {
-		experiments = slices.DeleteFunc(experiments, func(s probes.Scenario) bool { return !slices.Contains(names, s.Name) })
+		if !slices.ContainsFunc(experiments, func(s probes.Scenario) bool { return s.Name == named.Name && s.Path == named.Path }) {
+			experiments = append(experiments, named)
+		}
 	}
 	// A mistyped broker is bad input, to be heard of before anything runs.
 	for _, setup := range runner.Connector.Setups() {

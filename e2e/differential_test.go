@@ -3,14 +3,18 @@
 package e2e
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 
+	"ackscope/brokers"
 	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
 	"ackscope/probes"
@@ -19,59 +23,24 @@ import (
 )
 
 var (
-	scenarios = flag.Int("scenarios", 20, "how many scenarios the differential test draws for each broker")
+	scenarios = flag.Int("scenarios", 32, "how many scenarios the differential test draws for each broker")
 	seed      = flag.Uint64("seed", 1, "the seed of the differential test")
 )
 
-// drawn is a scenario for one consumer and one partition that is sure to settle.
-type drawn struct {
-	setup string
-	knobs runs.Knobs
-}
-
-func oneOf(r *rand.Rand, values ...runs.KnobValue) runs.KnobValue { return values[r.IntN(len(values))] }
-
-func between(r *rand.Rand, least, most int) runs.KnobValue {
-	return runs.KnobValue(fmt.Sprint(least + r.IntN(most-least+1)))
-}
-
-// drawWorkload stays under 32 messages. With that many answers pending, a real
-// RabbitMQ channel regroups them, and the order then depends on timing.
-func drawWorkload(r *rand.Rand) runs.Knobs {
-	messages := 1 + r.IntN(24)
-	return runs.Knobs{
-		"messages": between(r, messages, messages), "fail-on": between(r, 0, messages-1), "fail-times": between(r, 1, 12),
-		"in-flight": oneOf(r, "1", "2", "3", "5", "10", "100"),
+func (d drawn) plan(dir string, setups []brokers.Setup) (probes.Plan, error) {
+	path := filepath.Join(dir, "drawn.toml")
+	writeErr := os.WriteFile(path, []byte(d.steps), 0o600)
+	scenario, loadErr := probes.Load(path, setups)
+	setup, setupErr := probes.FindSetup(d.setup, setups)
+	if err := errors.Join(writeErr, loadErr, setupErr); err != nil {
+		return probes.Plan{}, err
 	}
-}
-
-func drawKafka(r *rand.Rand) drawn {
-	knobs := drawWorkload(r)
-	knobs["producer-batch"] = oneOf(r, "whole", "single", "single")
-	if r.IntN(5) == 0 {
-		return drawn{"kafka-group", knobs}
-	}
-	knobs["on-fail"], knobs["limit"] = oneOf(r, "release", "release", "release", "reject"), oneOf(r, "default", between(r, 2, 10), between(r, 2, 10))
-	knobs["fail-times"] = oneOf(r, knobs["fail-times"], "always")
-	return drawn{"kafka-share", knobs}
-}
-
-func drawRabbitMQ(r *rand.Rand) drawn {
-	knobs := drawWorkload(r)
-	if r.IntN(5) == 0 {
-		return drawn{"rabbitmq-stream", knobs}
-	}
-	knobs["on-fail"], knobs["dead-letter"] = oneOf(r, "nack", "nack", "reject", "reject", "discard"), oneOf(r, "true", "false")
-	knobs["limit"] = oneOf(r, "default", "none", between(r, 0, 6), between(r, 0, 6))
-	knobs["fail-times"] = oneOf(r, knobs["fail-times"], knobs["fail-times"], "25")
-	return drawn{"rabbitmq-quorum", knobs}
+	return scenario.Plan(setup, d.knobs)
 }
 
 // behaviour is all that must agree: the outcome, and every delivery with the broker's counters.
 func behaviour(t *testing.T, runner probes.Runner, d drawn, tries int) string {
-	scenario, _ := probes.FindExperiment("poison")
-	setup, _ := probes.FindSetup(d.setup, runner.Connector.Setups())
-	plan, err := scenario.Plan(setup, d.knobs)
+	plan, err := d.plan(t.TempDir(), runner.Connector.Setups())
 	var live *probes.Live
 	if err == nil {
 		live, err = runner.Start(t.Context(), plan)
@@ -81,8 +50,8 @@ func behaviour(t *testing.T, runner probes.Runner, d drawn, tries int) string {
 		return ""
 	}
 	outcome := live.Wait()
-	if outcome.Err != nil || outcome.Run.Ended != runs.Settled {
-		t.Errorf("%s %s ended as %s on %s: %v", d.setup, report.Knobs(d.knobs), outcome.Run.Ended, outcome.Run.Broker, outcome.Err)
+	if outcome.Err != nil || (outcome.Run.Ended == runs.Settled) != (d.knobs["budget"] == "") {
+		t.Errorf("%s ended as %s on %s: %v", d, outcome.Run.Ended, outcome.Run.Broker, outcome.Err)
 	}
 	var calls []string
 	for _, e := range outcome.Run.Events {
@@ -96,7 +65,7 @@ func behaviour(t *testing.T, runner probes.Runner, d drawn, tries int) string {
 		}
 	}
 	r := outcome.Run.Result
-	return fmt.Sprintf("%d attempts, fates %v, order %v\n\tcalls %s", r.Failing.Attempts, r.Fates, r.Order, strings.Join(calls, " "))
+	return fmt.Sprintf("fates %v %v, order %v, readers %v, stale %v\n\tcalls %s", r.Fates, r.Unhandled, r.Order, r.ByReader, r.StaleKeys, strings.Join(calls, " "))
 }
 
 func TestLabAgreesWithTheStandIns(t *testing.T) {
@@ -109,16 +78,16 @@ func TestLabAgreesWithTheStandIns(t *testing.T) {
 	onLab := probes.Runner{Connector: connectorFor(connect.Choices{Kafka: "lab", RabbitMQ: "lab"}), Store: store}
 	onStandIn := probes.Runner{Connector: connectorFor(connect.Choices{Kafka: "embedded", RabbitMQ: sameRules}), Store: store}
 
-	for broker, draw := range map[string]func(*rand.Rand) drawn{lab.Kafka: drawKafka, lab.RabbitMQ: drawRabbitMQ} {
+	for broker, kinds := range map[string]kinds{lab.Kafka: kafkaKinds, lab.RabbitMQ: rabbitKinds} {
 		t.Run(broker, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(*seed, 0))
 			var together errgroup.Group
 			together.SetLimit(4)
-			for range *scenarios {
-				d := draw(random)
+			for n := range *scenarios {
+				d := kinds.draw(random, n)
 				together.Go(func() error {
 					if want, got := behaviour(t, onLab, d, 5), behaviour(t, onStandIn, d, 5); got != want {
-						t.Errorf("%s %s\nthe broker:   %s\nthe stand-in: %s", d.setup, report.Knobs(d.knobs), want, got)
+						t.Errorf("%s\nthe broker:   %s\nthe stand-in: %s", d, want, got)
 					}
 					return nil
 				})

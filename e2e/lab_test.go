@@ -79,6 +79,62 @@ func TestLabBeyondThePublishedResults(t *testing.T) {
 	testRows(t, unpublished, onTheLab...)
 }
 
+func TestLabFurtherExperiments(t *testing.T) {
+	defer requireNoLeftovers(t)
+	testFurther(t, onTheLab...)
+}
+
+func TestLabSuperStream(t *testing.T) {
+	defer requireNoLeftovers(t)
+	const setup = "rabbitmq-superstream"
+	testRows(t, []row{
+		{"parallel", setup, "", []check{spread(0, 0, 0, 40, 40, 40)}},
+		{"replay", setup, "", replays(1000)},
+		{"away", setup, "", []check{handlesAll(6), reads("b", 1, 2, 3, 4, 5, 6)}},
+		{"keys", setup, "", []check{handlesSorted(0, 0, 10, 10, 10), keysStay(true)}},
+		{"head-of-line", setup, "budget=3s", []check{endsWith(runs.Budget, fates{runs.Handled: 13, runs.Blocking: 1, runs.Blocked: 4})}},
+		{"crash", setup, "", []check{handlesAll(10), handsOver(runs.ByCrash, true)}},
+	}, onTheLab...)
+}
+
+// With -kafka-version 4.4.0 this tests the dead-letter topic, and otherwise its refusal.
+func TestLabShareGroupDeadLetters(t *testing.T) {
+	defer requireNoLeftovers(t)
+	if labNodes(t)[lab.Kafka].Version < "4.4" {
+		requireLacks(t, "needs real Kafka 4.4", "kafka-share", "dead-letter=true")
+		return
+	}
+	testRows(t, []row{
+		{"poison", "kafka-share", "dead-letter=true", []check{givesUp(runs.DeadLettered, 5), evidence("delivery count 5"), gauge("dead letters", 1)}},
+		{"poison", "kafka-share", "dead-letter=true on-fail=reject partitions=3", []check{givesUp(runs.DeadLettered, 1)}},
+		{"crash", "kafka-share", "dead-letter=true consumers=1 fail-times=always limit=2", []check{unhandled(runs.DeadLettered, 2, 3, 4, 5, 6, 7, 8, 9)}},
+	}, onTheLab...)
+}
+
+func TestLabDelayedRetryGoesByVersion(t *testing.T) {
+	defer requireNoLeftovers(t)
+	if labNodes(t)[lab.RabbitMQ].Version < "4.3" {
+		requireLacks(t, "retry-delay needs RabbitMQ 4.3", "rabbitmq-quorum", "retry-delay=1s")
+		return
+	}
+	testRows(t, []row{{"order", "rabbitmq-quorum", "in-flight=1 retry-delay=1s", []check{retriesLast}}}, onTheLab...)
+}
+
+func requireLacks(t *testing.T, reason, setup, setting string) {
+	t.Helper()
+	stdout, stderr, code := finish(t, ackscope(append([]string{"run", "poison", setup, "--set", setting, "--json", "--runs-dir", t.TempDir()}, onTheLab...)...))
+	if code != 3 || stdout != "" || !strings.Contains(stderr, reason) {
+		t.Errorf("%s: exit %d, stdout %q, stderr %q", setting, code, stdout, stderr)
+	}
+}
+
+// BenchmarkLabExperiment times each further experiment alone, with its defaults, on each setup that has a preset.
+func BenchmarkLabExperiment(b *testing.B) {
+	for _, r := range slices.CompactFunc(slices.Clone(further), func(a, b row) bool { return a.experiment == b.experiment && a.setup == b.setup }) {
+		b.Run(r.experiment+"/"+r.setup, func(b *testing.B) { benchmark(b, append([]string{"run", r.experiment, r.setup}, onTheLab...)...) })
+	}
+}
+
 func TestLabSuite(t *testing.T) {
 	defer requireNoLeftovers(t)
 	testSuite(t, onTheLab...)
@@ -93,7 +149,7 @@ func TestLabRejectedValueExits2(t *testing.T) {
 
 func TestLabIsCleanAfterCtrlC(t *testing.T) {
 	defer requireNoLeftovers(t)
-	for _, setup := range []string{"kafka-group", "kafka-share", "rabbitmq-quorum", "rabbitmq-stream"} {
+	for _, setup := range []string{"kafka-group", "kafka-share", "rabbitmq-quorum", "rabbitmq-stream", "rabbitmq-superstream"} {
 		t.Run(setup, func(t *testing.T) { testInterrupt(t, os.Interrupt, setup, onTheLab...) })
 	}
 }

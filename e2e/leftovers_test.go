@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,7 +24,7 @@ func requireNoLeftovers(t *testing.T) {
 	t.Helper()
 	nodes := labNodes(t)
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
-		left := slices.Concat(heldByKafka(t, nodes[lab.Kafka]), heldByRabbitMQ(t, nodes[lab.RabbitMQ]))
+		left := slices.Concat(heldByKafka(t, nodes[lab.Kafka]), heldByRabbitMQ(t, nodes[lab.RabbitMQ], "queues"), heldByRabbitMQ(t, nodes[lab.RabbitMQ], "exchanges"))
 		if len(left) == 0 {
 			return
 		}
@@ -56,9 +57,9 @@ func heldByKafka(t *testing.T, node lab.Node) []string {
 	return held
 }
 
-func heldByRabbitMQ(t *testing.T, node lab.Node) (held []string) {
+func heldByRabbitMQ(t *testing.T, node lab.Node, kind string) (held []string) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, node.Management+"/api/queues", nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, node.Management+"/api/"+kind, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,12 +69,14 @@ func heldByRabbitMQ(t *testing.T, node lab.Node) (held []string) {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
-	var queues []struct{ Name string }
-	if err := json.NewDecoder(response.Body).Decode(&queues); err != nil {
+	var listed []struct{ Name string }
+	if err := json.NewDecoder(response.Body).Decode(&listed); err != nil {
 		t.Fatal(response.Status, err)
 	}
-	for _, queue := range queues {
-		held = append(held, queue.Name)
+	for _, item := range listed {
+		if item.Name != "" && !strings.HasPrefix(item.Name, "amq.") {
+			held = append(held, item.Name)
+		}
 	}
 	return held
 }

@@ -54,16 +54,21 @@ func TestTheOlderStandInCountsANack(t *testing.T) {
 func TestStandInsBeyondThePublishedResults(t *testing.T) { testRows(t, unpublished, embedded...) }
 
 func TestTheRecordingsAreTheSuiteOnRealBrokers(t *testing.T) {
-	var all []runs.Run
+	var core, rest []runs.Run
 	for _, entry := range recorded.List() {
 		run, err := entry.Open()
 		if err != nil || run.Broker.Source == runs.StandIn {
 			t.Fatalf("%s ran on %s: %v", entry.Path, run.Broker, err)
 		}
 		requireResultFollowsFromEvents(t, run)
-		all = append(all, run)
+		if slices.Contains(furtherExperiments(), run.Experiment) {
+			rest = append(rest, run)
+		} else {
+			core = append(core, run)
+		}
 	}
-	verifySuite(t, all)
+	verifySuite(t, core)
+	verifyFurther(t, rest)
 }
 
 func testRejectedLimits(t *testing.T, kafka string) {

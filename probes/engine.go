@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"ackscope/brokers"
@@ -20,18 +21,35 @@ const (
 
 var errBudget = errors.New("the budget ran out")
 
-// engine plays one plan. Its fields belong to the goroutine that calls play.
-type engine struct {
+// stage is what the engine shares with the handlers.
+type stage struct {
 	plan    Plan
-	driver  brokers.Driver
 	journal *runs.Journal
+	// abort ends the run from any goroutine.
+	abort context.CancelCauseFunc
+	fixed atomic.Bool
+
+	// turn makes calls to the driver and its readers one at a time.
+	turn sync.Mutex
+	// curtain keeps handlers from starting on a message while a publish or a crash is not yet in the journal.
+	// It is taken before turn.
+	curtain sync.RWMutex
+}
+
+// engine plays one plan. Its own fields belong to the goroutine that calls play.
+type engine struct {
+	*stage
+	driver  brokers.Driver
 	tally   runs.Tally
 	crews   []*crew
+	members []*member // in start order
 
-	// abort ends the run from any goroutine.
-	abort     context.CancelCauseFunc
-	budget    *time.Timer
-	published bool
+	budget        *time.Timer
+	lotsPublished int
+}
+
+func newEngine(plan Plan, driver brokers.Driver, journal *runs.Journal) *engine {
+	return &engine{stage: &stage{plan: plan, journal: journal}, driver: driver}
 }
 
 // fault is an abort by something that went wrong, as against the budget or the user.
@@ -43,11 +61,7 @@ func (f fault) Unwrap() error { return f.error }
 func (e *engine) play(ctx context.Context, name string) error {
 	ctx, e.abort = context.WithCancelCause(ctx)
 	defer e.abort(nil)
-	s := e.plan.settings
-	e.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: &runs.Plan{
-		Messages: s.messages, FirstMessage: s.firstMessage, Partitions: s.Partitions, FailOn: s.failOn,
-		Rewinds: slices.Contains(e.plan.scenario.steps, step{doRewind}),
-	}})
+	e.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: e.plan.outline()})
 
 	err := e.takeSteps(ctx, name)
 	e.haltHandlers()
@@ -76,15 +90,18 @@ func (e *engine) play(ctx context.Context, name string) error {
 func (e *engine) takeSteps(ctx context.Context, name string) error {
 	e.announce("preparing the broker")
 	spec := brokers.Spec{Name: name, Settings: e.plan.settings.Settings, Record: e.journal.Record}
-	if err := call(ctx, func(ctx context.Context) error { return e.driver.Create(ctx, spec) }); err != nil {
+	if err := e.inTurn(ctx, func(ctx context.Context) error { return e.driver.Create(ctx, spec) }); err != nil {
 		return err
 	}
-	actions := map[action]func(context.Context) error{doStart: e.start, doPublish: e.publish, doSettle: e.settle, doRewind: e.rewind}
-	for _, step := range e.plan.scenario.steps {
+	takers := map[action]func(context.Context, step) error{
+		doStart: e.start, doStop: e.stop, doPublish: e.publish, doSettle: e.settle, doWait: e.wait,
+		doRewind: e.rewind, doTrim: e.trim, doCompact: e.compact, doFix: e.fix, doResume: e.resume,
+	}
+	for _, st := range e.plan.steps {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := actions[step.Do](ctx); err != nil {
+		if err := takers[st.do](ctx, st); err != nil {
 			return err
 		}
 	}
@@ -103,123 +120,36 @@ func call(ctx context.Context, request func(context.Context) error) error {
 	return err
 }
 
+// inTurn is call, for a request that may not overlap with another.
+func (s *stage) inTurn(ctx context.Context, request func(context.Context) error) error {
+	return s.alone(func() error { return call(ctx, request) })
+}
+
+func (s *stage) alone(do func() error) error {
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	return do()
+}
+
 func (e *engine) announce(step string) { e.journal.Record(runs.Event{Kind: runs.KindStep, Text: step}) }
 
-// start makes the readers and attaches their consumers.
-func (e *engine) start(ctx context.Context) error {
-	for i := range e.plan.settings.consumers {
-		consumer := fmt.Sprintf("c%d", i+1)
-		if i == 0 || e.plan.setup.Solo {
-			reader := "main"
-			if e.plan.setup.Solo {
-				reader = consumer
-			}
-			if err := e.addReader(ctx, reader); err != nil {
-				return err
-			}
-		}
-		last := e.crews[len(e.crews)-1]
-		last.names = append(last.names, consumer)
-	}
-	return e.attach(ctx)
-}
-
-func (e *engine) addReader(ctx context.Context, name string) error {
-	return call(ctx, func(ctx context.Context) error {
-		reader, err := e.driver.NewReader(ctx, name)
-		if err != nil {
-			return err
-		}
-		e.journal.Record(runs.Event{Kind: runs.KindReader, Reader: name, Rules: new(reader.Rules())})
-		e.crews = append(e.crews, &crew{name: name, reader: reader, plan: e.plan, record: e.journal.Record})
-		return nil
-	})
-}
-
-// attach lets no handler run until every consumer holds its assignment, so that none gets a head start.
-func (e *engine) attach(ctx context.Context) error {
-	e.announce("attaching consumers")
-	for _, c := range e.crews {
-		if err := c.attach(ctx); err != nil {
-			return err
-		}
-	}
-	if e.published {
-		e.runHandlers(ctx)
-	}
-	return nil
-}
-
-func (e *engine) publish(ctx context.Context) error {
-	e.journal.Record(runs.Event{Kind: runs.KindBegin})
-	e.budget = time.AfterFunc(e.plan.settings.budget, func() { e.abort(errBudget) })
-	e.announce("publishing")
-	messages := make([]brokers.Message, e.plan.settings.messages)
-	for i := range messages {
-		messages[i] = e.plan.message(i)
-	}
-	if err := e.driver.Publish(ctx, messages); err != nil {
-		return fmt.Errorf("publishing: %w", err)
-	}
-	e.published = true
-	// The backlog is read once while it is still whole.
-	if err := e.observe(ctx); err != nil {
-		return err
-	}
-	e.runHandlers(ctx)
-	return nil
-}
-
-// rewind asks for the messages twice more: with the readers as they are, which
-// shows what they would get anyway, and then after sending them back to the start.
-func (e *engine) rewind(ctx context.Context) error {
-	if err := e.nextPass(ctx, runs.PassAgain, "the same reader again"); err != nil {
-		return err
-	}
-	e.haltHandlers()
-	e.announce("rewinding")
-	for _, c := range e.crews {
-		if err := c.rewind(ctx); err != nil {
-			return err
-		}
-	}
-	return e.nextPass(ctx, runs.PassRewound, "again, after a rewind")
-}
-
-func (e *engine) nextPass(ctx context.Context, name, description string) error {
-	e.haltHandlers()
-	for _, c := range e.crews {
-		if err := c.detach(ctx); err != nil {
-			return err
-		}
-	}
-	e.journal.Record(runs.Event{Kind: runs.KindPass, Name: name, Text: description})
-	if err := e.attach(ctx); err != nil {
-		return err
-	}
-	return e.settle(ctx)
-}
-
+// runHandlers is for the steps in which time passes. So consumers and messages that
+// several steps bring are all in place before the first of them is handled.
 func (e *engine) runHandlers(ctx context.Context) {
-	e.announce("handling")
-	for _, c := range e.crews {
-		c.runHandlers(ctx, func(err error) { e.abort(fault{err}) })
+	for _, m := range e.members {
+		if m.present {
+			m.run(ctx)
+		}
 	}
 }
 
-func (e *engine) haltHandlers() {
-	for _, c := range e.crews {
-		c.haltHandlers()
-	}
-}
+func (e *engine) haltHandlers() { halt(e.members) }
 
 // cleanUp removes the run from the broker. A consumer that cannot leave politely
 // matters only if something is then left behind, which the driver reports.
 func (e *engine) cleanUp(ctx context.Context) error {
-	for _, c := range e.crews {
-		c.record = func(runs.Event) {}
-		_ = c.detach(ctx)
-	}
+	e.journal = runs.NewJournal() // the run's own has ended
+	_ = e.detach(ctx, e.members, "", "")
 	if err := call(ctx, e.driver.Close); err != nil {
 		return fmt.Errorf("could not clean up: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"ackscope/brokers"
 	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
 	"ackscope/brokers/nats"
@@ -69,8 +70,8 @@ func requireSaved(t *testing.T, outcome Outcome) {
 
 func TestASavedResultFollowsFromTheSavedEvents(t *testing.T) {
 	runner := newRunner(t, connect.Choices{})
-	for _, scenario := range Catalog() {
-		for _, setup := range setups() {
+	for _, scenario := range Catalog(Core) {
+		for _, setup := range slices.DeleteFunc(setups(), func(s brokers.Setup) bool { return s.RealOnly }) {
 			t.Run(scenario.Name+" on "+setup.Name, func(t *testing.T) {
 				t.Parallel()
 				outcome := start(t, runner, scenario.Name, setup.Name, runs.Knobs{"messages": "30", "work": "1ms", "fail-times": "60"}).Wait()
@@ -150,4 +151,81 @@ func TestARunOutlivesItsFolder(t *testing.T) {
 		t.Errorf("the error does not say where the run is: %v", outcome.Err)
 	}
 	requireSaved(t, outcome)
+}
+
+// play runs a scenario's text to its end, on the setup that it names.
+func play(t *testing.T, text string) runs.Run {
+	t.Helper()
+	scenario := scenarioOf(t, text)
+	setup, _ := FindSetup(scenario.Setup, setups())
+	plan, err := scenario.Plan(setup, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	live, err := newRunner(t, connect.Choices{}).Start(t.Context(), plan)
+	if err != nil {
+		t.Fatal(err)
+	}
+	outcome := live.Wait()
+	if outcome.Err != nil {
+		t.Fatal(outcome.Err)
+	}
+	requireSaved(t, outcome)
+	return outcome.Run
+}
+
+func TestSteps(t *testing.T) {
+	for name, text := range map[string]string{
+		"a backlog is there before its reader": `
+			setup = "rabbitmq-quorum"
+			step = [{ do = "publish", count = 4 }, { do = "start", consumers = 2 }]
+			expect = { ended = "settled", per_consumer = [4, 0] }`,
+		"a halted consumer starts again after a fix": `
+			setup = "kafka-group"
+			knobs = { fail-on = 3, on-fail = "stop" }
+			step = [{ do = "start" }, { do = "publish" }, { do = "settle" }, { do = "fix" }, { do = "start" }]
+			expect = { per_consumer = [10], in_order = true, failing.attempts = 2 }`,
+		"a pause that is never resumed blocks its partition only": `
+			setup = "kafka-group"
+			knobs = { fail-on = 2, on-fail = "pause", partitions = 2 }
+			expect = { ended = "settled", fates = { handled = 6, blocking = 1, blocked = 3 }, alerts = 1 }`,
+		"a reader that never returns has its messages pending": `
+			setup = "nats-limits"
+			step = [{ do = "start" }, { do = "stop" }, { do = "publish", count = 2 }]
+			expect = { ended = "settled", fates.pending = 2 }`,
+		"a second start adds consumers": `
+			setup = "nats-core"
+			step = [{ do = "start", reader = "a" }, { do = "start", reader = "a" }, { do = "publish", count = 2 }]
+			expect = { per_consumer = [2, 2], by_reader = ["a", "a/c2"] }`,
+		"one reader is waited for, and all at the end": `
+			setup = "nats-limits"
+			step = [{ do = "start", reader = "a" }, { do = "start", reader = "b" }, { do = "publish" }, { do = "settle", reader = "a" }]
+			expect = { by_reader.b.handled = 10 }`,
+		"a reader that returns while the tombstone is kept sees the delete": `
+			setup = "kafka-group"
+			knobs = { retention = "compact" }
+			step = [{ do = "start" }, { do = "publish", count = 1, key = "a" }, { do = "settle" }, { do = "stop" },
+				{ do = "publish", count = 1, key = "a", tombstone = true }, { do = "compact", keep-tombstones = true }, { do = "start" }]
+			expect = { stale_keys = [], order = [0, 1], gauges.stored = 1 }`,
+		"a new group at latest skips the backlog": `
+			setup = "kafka-group"
+			knobs = { offset-reset = "latest" }
+			step = [{ do = "publish", count = 3 }, { do = "start" }, { do = "publish", count = 1 }]
+			expect = { order = [3], unhandled.skipped = [0, 1, 2] }`,
+		"max-attempts ends a loop": `
+			setup = "rabbitmq-quorum"
+			knobs = { fail-on = 0, messages = 1, max-attempts = 120 }
+			expect = { ended = "budget", failing = { attempts = 120, fate = "looping" } }`,
+		"a delayed retry is not taken for a drop": `
+			setup = "rabbitmq-quorum"
+			knobs = { fail-on = 0, fail-times = 2, messages = 3, in-flight = 1, retry-delay = "400ms" }
+			expect = { order = [1, 2, 0], failing.span_ms = ">= 800" }`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if run := play(t, text); len(run.Expectations) == 0 || len(run.Unmet()) > 0 {
+				t.Errorf("got %+v", run.Expectations)
+			}
+		})
+	}
 }

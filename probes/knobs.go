@@ -1,39 +1,42 @@
 package probes
 
 import (
-	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"ackscope/brokers"
+	"ackscope/probes/internal/spelling"
 	"ackscope/runs"
 )
 
 // The names of the knobs that other packages act on.
 const (
-	KnobMessages = "messages"
-	KnobWork     = "work"
-	KnobBudget   = "budget"
-	KnobFailOn   = "fail-on"
-	KnobOnFail   = "on-fail"
+	KnobMessages   = "messages"
+	KnobWork       = "work"
+	KnobBudget     = "budget"
+	KnobFailOn     = "fail-on"
+	KnobOnFail     = "on-fail"
+	KnobKeys       = "keys"
+	KnobPartitions = "partitions"
 )
 
 const (
+	knobBackoff   = "backoff"
+	knobRetention = "retention"
+
 	maxInFlight = 65535 // the widest prefetch that AMQP can carry
-	maxCount    = 1_000_000_000
-	maxDuration = 24 * time.Hour
+	maxKeys     = 10_000
+	maxReplicas = 9
 )
 
 // settings are a run's knobs, parsed.
 type settings struct {
 	brokers.Settings
-	messages, firstMessage, consumers int
-	work, budget                      time.Duration
-	failOn                            runs.OptInt
-	failTimes                         runs.OptInt // unset for always
-	onFail                            string
+	messages, firstMessage, consumers, keys int
+	work, budget                            time.Duration
+	maxAttempts                             int // 0 for none
+	failOn                                  runs.OptInt
+	failTimes, slowTimes                    runs.OptInt // unset for always
 }
 
 // definition is one knob.
@@ -43,6 +46,8 @@ type definition struct {
 	fallback runs.KnobValue
 	// stops are the values that the picker steps through.
 	stops string
+	// rare is true for a knob that matters only where a scenario or a user sets it.
+	rare bool
 	// parse stores a value and returns its usual spelling. Its error says what would be valid.
 	parse func(s *settings, text string) (string, error)
 }
@@ -53,8 +58,9 @@ var definitions = []definition{
 	{
 		name: "limit", meaning: "how often the broker delivers a message", stops: "default none 2 3 5 10",
 		parse: func(s *settings, text string) (string, error) {
-			s.Limit.None = text == "none"
-			return numberOrWord(&s.Limit.Count, text, -1, maxCount, "default", "none")
+			usual, err := numberOrWord(&s.Limit.Count, text, -1, maxCount, "default", "none")
+			s.Limit.None = usual == "none"
+			return usual, err
 		},
 	},
 	{
@@ -76,7 +82,7 @@ var definitions = []definition{
 		},
 	},
 	{
-		name: "partitions", meaning: "partitions, with one key in each", stops: "1 2 3 6 12",
+		name: KnobPartitions, meaning: "how many partitions there are", stops: "1 2 3 6 12",
 		parse: func(s *settings, text string) (string, error) {
 			return number(&s.Partitions, text, 1, runs.MaxPartitions)
 		},
@@ -117,6 +123,80 @@ var definitions = []definition{
 			return number(&s.firstMessage, text, 0, runs.MaxMessages)
 		},
 	},
+	{
+		name: "ack-timeout", meaning: "how long the broker waits for an answer", stops: "default 1s 2s 5s 30s", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return durationOr(&s.AckTimeout, text, time.Millisecond, "default")
+		},
+	},
+	{
+		name: "retry-delay", meaning: "the pause before a failed message comes again", stops: "none 100ms 250ms 1s 5s", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return durationOr(&s.RetryDelay, text, 0, "none")
+		},
+	},
+	{
+		name: knobBackoff, meaning: "the ack timeout of each attempt in turn", stops: "none 1s 100ms,1s", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return wordOr(text, []string{"none"}, func() (string, error) { return durations(&s.Backoff, text) })
+		},
+	},
+	{
+		name: "session-timeout", meaning: "how long a group waits for a silent member", stops: "default 2s 6s 45s", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return durationOr(&s.SessionTimeout, text, 200*time.Millisecond, "default")
+		},
+	},
+	{
+		name: "acquire-mode", meaning: "whether a fetch may stop within a batch", stops: "batch_optimized record_limit", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return either(&s.RecordLimit, text, "batch_optimized", "record_limit")
+		},
+	},
+	{
+		name: knobRetention, meaning: "how long messages are kept, or one per key", stops: "keep 1s 2s 10s compact", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			usual, err := durationOr(&s.Retention.Age, text, time.Millisecond, "keep", "compact")
+			s.Retention.Compact = usual == "compact"
+			return usual, err
+		},
+	},
+	{
+		name: "offset-reset", meaning: "where a reader starts with no position", stops: "earliest latest", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return either(&s.ResetToLatest, text, "earliest", "latest")
+		},
+	},
+	{
+		name: "fetch-bytes", meaning: "how much the client fetches ahead; 1 is one batch", stops: "default 1 1000", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return positiveOr(&s.FetchBytes, text, maxCount, "default")
+		},
+	},
+	{
+		name: KnobKeys, meaning: "how many keys the messages have", fallback: "1", stops: "1 2 3 6 12", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return number(&s.keys, text, 1, maxKeys)
+		},
+	},
+	{
+		name: "slow-times", meaning: "how many attempts at a message take its work", fallback: "always", stops: "1 2 3 always", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return numberOrWord(&s.slowTimes, text, 0, maxCount, "always")
+		},
+	},
+	{
+		name: "max-attempts", meaning: "the attempts after which the run is ended", fallback: "none", stops: "none 10 100 10000", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return positiveOr(&s.maxAttempts, text, maxCount, "none")
+		},
+	},
+	{
+		name: "replicas", meaning: "how many copies the broker keeps", stops: "default 1 3", rare: true,
+		parse: func(s *settings, text string) (string, error) {
+			return positiveOr(&s.Replicas, text, maxReplicas, "default")
+		},
+	},
 }
 
 func knobNames(knobs []definition) []string {
@@ -127,86 +207,10 @@ func knobNames(knobs []definition) []string {
 	return names
 }
 
-// setupKnob is a knob as one setup has it.
-type setupKnob struct {
-	definition
-	native string
-}
-
-// knobsOf lists the knobs that a setup has, with its own defaults and verbs.
-func knobsOf(setup brokers.Setup) []setupKnob {
-	var knobs []setupKnob
-	for _, d := range definitions {
-		declared := slices.IndexFunc(setup.Knobs, func(k brokers.Knob) bool { return k.Name == d.name })
-		switch {
-		case d.name == KnobOnFail:
-			knobs = append(knobs, setupKnob{definition: withVerbs(d, setup)})
-		case declared >= 0:
-			d.fallback = setup.Knobs[declared].Default
-			knobs = append(knobs, setupKnob{d, setup.Knobs[declared].Native})
-		case d.fallback != "":
-			knobs = append(knobs, setupKnob{definition: d})
-		}
+// KnobName gives the usual spelling of a knob's name. It leaves a name that is no knob's as it is.
+func KnobName(name string) string {
+	if i := spelling.Index(knobNames(definitions), name); i >= 0 {
+		return definitions[i].name
 	}
-	return knobs
-}
-
-func withVerbs(d definition, setup brokers.Setup) definition {
-	var verbs []string
-	for _, verb := range setup.Verbs {
-		verbs = append(verbs, verb.Name)
-	}
-	d.fallback, d.stops = runs.KnobValue(verbs[0]), strings.Join(verbs, " ")
-	d.parse = func(s *settings, text string) (string, error) {
-		if !slices.Contains(verbs, text) {
-			return "", fmt.Errorf("one of the verbs of %s: %s%s", setup.Name, strings.Join(verbs, ", "), suggestion(text, verbs))
-		}
-		s.onFail = text
-		return text, nil
-	}
-	return d
-}
-
-func number(into *int, text string, least, most int) (string, error) {
-	n, err := strconv.Atoi(text)
-	if err != nil || n < least || n > most {
-		return "", fmt.Errorf("a whole number from %d to %d", least, most)
-	}
-	*into = n
-	return strconv.Itoa(n), nil
-}
-
-// numberOrWord leaves into unset for a word.
-func numberOrWord(into *runs.OptInt, text string, least, most int, words ...string) (string, error) {
-	if slices.Contains(words, text) {
-		return text, nil
-	}
-	spelling, err := number(&into.N, text, least, most)
-	if err != nil {
-		return "", fmt.Errorf("%s or %w", strings.Join(words, ", "), err)
-	}
-	into.Set = true
-	return spelling, nil
-}
-
-func either(into *bool, text, no, yes string) (string, error) {
-	if text != no && text != yes {
-		return "", fmt.Errorf("%s or %s", no, yes)
-	}
-	*into = text == yes
-	return text, nil
-}
-
-func duration(into *time.Duration, text string, least time.Duration) (string, error) {
-	d, err := time.ParseDuration(text)
-	if err != nil || d < least || d > maxDuration {
-		return "", fmt.Errorf("a time with its unit, such as 50ms or 3s, from %s to %s", least, spell(maxDuration))
-	}
-	*into = d
-	return spell(d), nil
-}
-
-// spell writes a duration without its empty units: 2m, not 2m0s.
-func spell(d time.Duration) string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+	return strings.TrimSpace(name)
 }

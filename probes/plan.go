@@ -1,13 +1,14 @@
 package probes
 
 import (
-	"maps"
+	"cmp"
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"ackscope/brokers"
+	"ackscope/probes/internal/spelling"
 	"ackscope/runs"
 )
 
@@ -20,115 +21,170 @@ type Plan struct {
 	setup    brokers.Setup
 	values   runs.Knobs
 	settings settings
+	workload workload
+	verb     brokers.Verb
+	steps    []step // the scenario's, with the consumers of each start decided
 }
 
-// Knob is a setting that an experiment has on a setup.
-type Knob struct {
-	Name    string
-	Value   runs.KnobValue
-	Meaning string
-	// Native is the broker's own name for the knob or its value, where it has one.
-	Native string
-
-	stops []string
-}
-
-// Step returns the next value worth trying, upwards for a direction of 1 and downwards for -1.
-func (k Knob) Step(direction int) runs.KnobValue {
-	at := slices.Index(k.stops, string(k.Value))
-	if at < 0 {
-		// The value lies between two stops, or beyond the last.
-		at = slices.IndexFunc(k.stops, func(stop string) bool { return magnitude(stop) > magnitude(string(k.Value)) })
-		if at < 0 {
-			at = len(k.stops)
-		}
-		if direction > 0 {
-			at--
-		}
-	}
-	return runs.KnobValue(k.stops[(at+direction+len(k.stops))%len(k.stops)])
-}
-
-// magnitude orders numbers and times. A word counts as 0.
-func magnitude(value string) int64 {
-	if d, err := time.ParseDuration(value); err == nil {
-		return int64(d)
-	}
-	n, _ := strconv.ParseInt(value, 10, 64)
-	return n
-}
-
-// Knobs lists the knobs of the experiment on a setup. Later wins: the setup's
-// default, the scenario, its table for that setup, and then the overrides.
-// The values are not checked.
-func (s Scenario) Knobs(setup brokers.Setup, overrides runs.Knobs) []Knob {
-	var knobs []Knob
-	for _, k := range knobsOf(setup) {
-		knob := Knob{Name: k.name, Value: k.fallback, Meaning: k.meaning, Native: k.native, stops: strings.Fields(k.stops)}
-		for _, layer := range []runs.Knobs{s.knobs, s.setups[setup.Name], overrides} {
-			if value, set := layer[k.name]; set {
-				knob.Value = runs.KnobValue(strings.ToLower(strings.TrimSpace(string(value))))
-			}
-		}
-		if verb, known := setup.Verb(string(knob.Value)); known && k.name == KnobOnFail {
-			knob.Native = verb.Means
-		}
-		knobs = append(knobs, knob)
-	}
-	return knobs
-}
-
-// Plan checks the knobs of the experiment on a setup. Its errors match brokers.ErrInvalid.
+// Plan checks the experiment on a setup. Its errors match brokers.ErrInvalid.
 func (s Scenario) Plan(setup brokers.Setup, overrides runs.Knobs) (Plan, error) {
-	defined := knobsOf(setup)
-	if err := checkNames(setup, defined, overrides); err != nil {
+	return s.plan(setup, layerOf(overrides))
+}
+
+func (s Scenario) plan(setup brokers.Setup, given layer) (Plan, error) {
+	if why := s.Unsupported(setup); why != "" {
+		return Plan{}, brokers.Invalid("%s does not run on %s: %s", s.Name, setup.Name, why)
+	}
+	overrides := layer{}
+	for _, name := range given.names() {
+		knob, err := knobOf(setup, name)
+		if err != nil {
+			return Plan{}, s.invalid(given[name].line, "%w", err)
+		}
+		overrides[knob.name] = given[name]
+	}
+	p, lines := Plan{scenario: s, setup: setup, values: runs.Knobs{}}, map[string]int{}
+	p.settings.Partitions = 1
+	for _, knob := range s.layered(setup, overrides) {
+		usual, err := knob.known.read(&p.settings, knob.Value)
+		if err != nil {
+			return Plan{}, s.invalid(knob.line, "%w", err)
+		}
+		p.values[knob.Name], lines[knob.Name] = usual, knob.line
+	}
+	if err := cmp.Or(p.checkMessages(lines), p.checkPruning(), p.countConsumers(), p.checkExpectations()); err != nil {
 		return Plan{}, err
 	}
-	p := Plan{scenario: s, setup: setup, values: runs.Knobs{}}
-	p.settings.Partitions = 1
-	for i, knob := range s.Knobs(setup, overrides) {
-		spelling, err := defined[i].parse(&p.settings, string(knob.Value))
-		if err != nil {
-			return Plan{}, brokers.Invalid("%s is %q, but must be %w", knob.Name, knob.Value, err)
-		}
-		p.values[knob.Name] = runs.KnobValue(spelling)
-	}
-	first, last := p.settings.firstMessage, p.settings.firstMessage+p.settings.messages-1
-	if failOn := p.settings.failOn; failOn.Set && (failOn.N < first || failOn.N > last) {
-		return Plan{}, brokers.Invalid("fail-on is %d, but the messages are numbered %d to %d; set fail-on to one of them, or to none", failOn.N, first, last)
-	}
+	p.verb, _ = setup.Verb(p.settings.OnFail)
+	p.workload = newWorkload(p.steps, p.settings)
 	return p, nil
 }
 
-func checkNames(setup brokers.Setup, defined []setupKnob, overrides runs.Knobs) error {
-	var has []string
-	for _, knob := range defined {
-		has = append(has, knob.name)
+func (p Plan) checkMessages(lines map[string]int) error {
+	s := p.settings
+	first, last := s.firstMessage, s.firstMessage+s.messages-1
+	switch counted, open := countPublished(p.scenario.steps); {
+	case open == nil && counted != s.messages:
+		return p.scenario.invalid(lines[KnobMessages], "messages is %d, but the counts of the publish steps add up to %d; leave messages out", s.messages, counted)
+	case open != nil && counted >= s.messages:
+		return p.scenario.invalid(open.line, "messages is %d, which leaves none for the publish step that takes the rest; raise messages above %d", s.messages, counted)
+	case s.failOn.Set && (s.failOn.N < first || s.failOn.N > last):
+		return p.scenario.invalid(lines[KnobFailOn], "fail-on is %d, but the messages are numbered %d to %d; set fail-on to one of them, or to none", s.failOn.N, first, last)
 	}
-	for _, name := range slices.Sorted(maps.Keys(overrides)) {
-		if !slices.Contains(has, name) {
-			return brokers.Invalid("%s has no knob %q%s; its knobs are %s", setup.Name, name, suggestion(name, has), strings.Join(has, ", "))
+	return nil
+}
+
+func (p Plan) checkPruning() error {
+	counted, _ := countPublished(p.scenario.steps)
+	first, next := p.settings.firstMessage, p.settings.firstMessage
+	for _, st := range p.scenario.steps {
+		switch compacted := p.settings.Retention.Compact; {
+		case st.do == doPublish:
+			next += cmp.Or(st.count, p.settings.messages-counted)
+		case st.do == doCompact && !compacted:
+			return p.scenario.invalid(st.line, "a compact step needs the knob retention set to compact")
+		case st.do == doTrim && compacted:
+			return p.scenario.invalid(st.line, "a compacted log cannot be trimmed; set retention to keep or to an age")
+		case st.through.Set && (st.through.N < first || st.through.N >= next):
+			return p.scenario.invalid(st.line, "the trim goes through %d, but the messages published by then are %d to %d", st.through.N, first, next-1)
 		}
 	}
 	return nil
 }
 
-// WatchableWork is a time per message at which the run lasts a few seconds.
+// countConsumers decides how many consumers each start step brings. Those that are away come back first.
+func (p *Plan) countConsumers() error {
+	p.steps = slices.Clone(p.scenario.steps)
+	last, present, made, total := map[string]int{}, map[string]int{}, map[string]int{}, 0
+	for i, st := range p.steps {
+		switch reader := cmp.Or(st.reader, mainReader); {
+		case st.do == doStop && st.reader == "":
+			clear(present)
+		case st.do == doStop:
+			present[reader] = 0
+		case st.do == doStart:
+			count := cmp.Or(st.consumers, last[reader], p.settings.consumers)
+			p.steps[i].consumers, last[reader], present[reader] = count, count, present[reader]+count
+			added := max(present[reader]-made[reader], 0)
+			if made[reader], total = made[reader]+added, total+added; total > runs.MaxConsumers {
+				return p.scenario.invalid(st.line, "the steps start %d consumers by now, and a run may have at most %d", total, runs.MaxConsumers)
+			}
+		}
+	}
+	return nil
+}
+
+// checkExpectations finds a misspelt counter, which would otherwise read as 0.
+func (p Plan) checkExpectations() error {
+	for _, e := range p.scenario.expectations {
+		if name, found := e.Names("counters"); found && spelling.Index(p.setup.Counters, name) < 0 {
+			return p.scenario.invalid(e.Line, "%s sends no counter %s%s; it sends %s", p.setup.Name, spelling.Quote(name),
+				spelling.Suggestion(name, p.setup.Counters), cmp.Or(strings.Join(p.setup.Counters, ", "), "none"))
+		}
+	}
+	return nil
+}
+
+// Scenario is the experiment that the plan plays.
+func (p Plan) Scenario() Scenario { return p.scenario }
+
+// LeftOut tells of the knobs in a user's file that this setup does not have.
+func (p Plan) LeftOut() (notes []string) {
+	for _, knobs := range []layer{p.scenario.knobs, p.scenario.tableFor(p.setup.Name).knobs} {
+		for _, name := range knobs.names() {
+			if _, has := p.values[name]; !has && p.scenario.Path != "" {
+				notes = append(notes, fmt.Sprintf("%s:%d: %s has no knob %s, so it is left out", p.scenario.Path, knobs[name].line, p.setup.Name, name))
+			}
+		}
+	}
+	return notes
+}
+
+// WatchableWork is a time per message at which the run lasts a few seconds. Where
+// the pace could change the outcome, or something is expected of it, it is the scenario's own.
 func (p Plan) WatchableWork() runs.KnobValue {
 	sharing := p.settings.consumers
 	if p.setup.Solo {
 		sharing = 1
 	}
 	work := watchableLength * time.Duration(sharing) / time.Duration(p.settings.messages)
-	return runs.KnobValue(spell(max(work.Round(time.Millisecond), p.settings.work)))
+	if p.racesTheClock() || len(p.scenario.expectations) > 0 {
+		work = 0
+	}
+	return runs.KnobValue(spell(max(min(work, time.Second).Round(time.Millisecond), p.settings.work)))
 }
 
-// message is the index-th of the run. A key lives in one partition, so each partition has its own.
-func (p Plan) message(index int) brokers.Message {
-	partition := index % p.settings.Partitions
-	return brokers.Message{Number: p.settings.firstMessage + index, Key: "k" + strconv.Itoa(partition), Partition: partition}
+// racesTheClock is true where the handlers' pace is set against a timeout, retention or each other.
+func (p Plan) racesTheClock() bool {
+	s := p.settings
+	return s.AckTimeout > 0 || s.Retention.Age > 0 || len(s.Backoff) > 0 ||
+		slices.ContainsFunc(p.steps, func(st step) bool { return st.work != nil })
+}
+
+// outline is what a run's events need in order to be judged alone.
+func (p Plan) outline() *runs.Plan {
+	s := p.settings
+	outline := &runs.Plan{
+		Messages: s.messages, FirstMessage: s.firstMessage, Partitions: s.Partitions, FailOn: s.failOn,
+		Rewinds: p.scenario.takes(doRewind), Prunes: s.Retention != brokers.Retention{} || p.scenario.takes(doTrim),
+		Tables: s.Retention.Compact || slices.ContainsFunc(p.steps, func(st step) bool { return st.tombstone }),
+	}
+	if p.workload.distinct > 1 {
+		outline.Keys = p.workload.distinct
+	}
+	return outline
 }
 
 func (p Plan) fails(message, attempt int) bool {
-	return p.settings.failOn.Is(message) && (!p.settings.failTimes.Set || attempt <= p.settings.failTimes.N)
+	return p.settings.failOn.Is(message) && within(attempt, p.settings.failTimes)
 }
+
+func (p Plan) work(message, attempt int) time.Duration {
+	if !within(attempt, p.settings.slowTimes) {
+		return 0
+	}
+	return p.workload.work(message)
+}
+
+// within takes unset times for always.
+func within(attempt int, times runs.OptInt) bool { return !times.Set || attempt <= times.N }

@@ -2,7 +2,9 @@ package probes
 
 import (
 	"errors"
+	"fmt"
 	"maps"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -25,13 +27,23 @@ func planFor(experiment, setupName string, overrides runs.Knobs) (Plan, error) {
 
 func TestEveryPairHasAPlanAndEveryDeclaredKnobExists(t *testing.T) {
 	for _, scenario := range Catalog() {
-		for name := range scenario.setups {
-			if _, err := FindSetup(name, setups()); err != nil {
-				t.Errorf("%s: %v", scenario.Name, err)
-			}
+		if err := scenario.checkSetups(setups()); err != nil {
+			t.Errorf("%s: %v", scenario.Name, err)
+		}
+		if rows, err := SuiteRows([]Scenario{scenario}, setups()); err != nil || len(rows) == 0 {
+			t.Errorf("%s has %d rows: %v", scenario.Name, len(rows), err)
+		}
+		if (scenario.Group == Incidents) != (strings.HasPrefix(scenario.Link, "https://") && scenario.Setup != "") {
+			t.Errorf("%s has the link %q and the setup %q", scenario.Name, scenario.Link, scenario.Setup)
 		}
 		for _, setup := range setups() {
 			plan, err := scenario.Plan(setup, nil)
+			if why := scenario.Unsupported(setup); why != "" {
+				if !errors.Is(err, brokers.ErrInvalid) || !strings.Contains(err.Error(), why) {
+					t.Errorf("%s on %s is refused with %v, want %q", scenario.Name, setup.Name, err, why)
+				}
+				continue
+			}
 			if err != nil {
 				t.Errorf("%s on %s: %v", scenario.Name, setup.Name, err)
 			}
@@ -48,6 +60,7 @@ func TestLaterWins(t *testing.T) {
 	plan, err := planFor("poison", "rabbitmq-quorum", runs.Knobs{"on-fail": " Reject ", "messages": "+020", "budget": "120s"})
 	want := runs.Knobs{
 		"in-flight": "10", "consumers": "1", "work": "0s", "first-message": "0", // the setup's
+		"ack-timeout": "default", "retry-delay": "none", "replicas": "default", "keys": "1", "slow-times": "always", "max-attempts": "none",
 		"fail-on": "10", "fail-times": "always", // the scenario's
 		"limit": "5", "dead-letter": "true", // its table for the setup
 		"on-fail": "reject", "messages": "20", "budget": "2m",
@@ -74,6 +87,9 @@ func TestBadKnobsSayWhatIsValid(t *testing.T) {
 		"budget=0s":        "from 1ms",
 		"dead-letter=yes":  "false or true",
 		"fail-times=never": "always or",
+		"ack-timeout=0s":   "default or a time",
+		"max-attempts=0":   "none or a whole number",
+		"replicas=10":      "from 1 to 9",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
 		_, err := planFor("poison", "rabbitmq-quorum", runs.Knobs{name: runs.KnobValue(value)})
@@ -92,40 +108,46 @@ func TestStepGoesToTheNeighbouringStop(t *testing.T) {
 	}
 }
 
-func TestMistakesInAScenarioAreNotIgnored(t *testing.T) {
-	for _, text := range []string{
-		"titel = 'x'", "[knobs]\nmesages = 1", "[[step]]\ndo = 'dance'", "[[step]]\ndo = 'settle'", "[[step]]\ndo = 'start'", "[knobs",
-	} {
-		if _, err := parseScenario("mine", []byte(text)); err == nil {
-			t.Errorf("accepted %q", text)
-		}
-	}
-}
-
 func FuzzKnobsKeepTheirSpelling(f *testing.F) {
 	f.Add("work", "1m0.5s")
 	f.Add("budget", "1h0m10s")
 	f.Add("limit", "none")
+	f.Add("Ack_Timeout", "1 S")
 	f.Fuzz(func(t *testing.T, name, value string) {
 		plan, err := planFor("poison", "kafka-share", runs.Knobs{name: runs.KnobValue(value)})
 		if err != nil {
 			return
 		}
-		if again, err := planFor("poison", "kafka-share", plan.values); err != nil || again.settings != plan.settings {
+		if again, err := planFor("poison", "kafka-share", plan.values); err != nil || !reflect.DeepEqual(again.settings, plan.settings) {
 			t.Errorf("%s=%s is recorded as %s, which reads as %+v, %v", name, value, plan.values[name], again.settings, err)
 		}
 	})
 }
 
-func FuzzScenario(f *testing.F) {
-	f.Add("title = 'x'\n[knobs]\nmessages = 3\nwork = '1ms'\n[setups.nats-limits]\nlimit = 2\n[[step]]\ndo = 'start'")
-	f.Fuzz(func(t *testing.T, text string) {
-		scenario, err := parseScenario("mine", []byte(text))
-		if err != nil {
-			return
+func TestThePickerLeavesThePaceAloneWhereItDecidesTheOutcome(t *testing.T) {
+	for experiment, want := range map[string]runs.KnobValue{"poison": "30ms", "timeout": "2.5s", "retention": "300ms", "uneven-work": "100ms"} {
+		if plan, err := planFor(experiment, "nats-limits", nil); err != nil || plan.WatchableWork() != want {
+			t.Errorf("%s: %v, or not %s", experiment, err, want)
 		}
-		if _, err := scenario.Plan(setups()[0], nil); err != nil && !errors.Is(err, brokers.ErrInvalid) {
-			t.Errorf("a bad value is not marked as bad input: %v", err)
+	}
+}
+
+func TestEachKeyStaysInOnePartition(t *testing.T) {
+	scenario := scenarioOf(t, `
+		knobs = { partitions = 3, keys = 4, messages = 9 }
+		step = [{ do = "start" }, { do = "publish", count = 1, key = "a" }, { do = "publish" }, { do = "publish", count = 1, key = "k2" },
+			{ do = "publish", count = 1, key = "b" }]`)
+	plan, err := scenario.Plan(setups()[0], nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, l := range plan.workload.lots {
+		for _, m := range plan.workload.messages(l) {
+			got = append(got, fmt.Sprintf("%d:%s@%d", m.Number, m.Key, m.Partition))
 		}
-	})
+	}
+	if want := "0:a@0 1:k1@1 2:k2@2 3:k3@0 4:k0@0 5:k1@1 6:k2@2 7:k2@2 8:b@2"; strings.Join(got, " ") != want || plan.outline().Keys != 6 {
+		t.Errorf("got %v and %d keys, want %s", got, plan.outline().Keys, want)
+	}
 }

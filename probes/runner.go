@@ -64,18 +64,25 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 		Source: journal, stop: stop, done: make(chan struct{}),
 		Header: runs.NewHeader(plan.scenario.Name, plan.setup.Name, plan.values, driver.Broker()),
 	}
+	if s := plan.scenario; s.Group == Yours {
+		live.Header.File, live.Header.Title = s.File(), s.Title
+	}
 	go func() {
 		defer close(live.done)
 		defer stop()
-		e := &engine{plan: plan, driver: driver, journal: journal}
+		e := newEngine(plan, driver, journal)
 		err := e.play(ctx, "ackscope-"+live.Header.ID)
-		if errors.Is(err, brokers.ErrInvalid) {
+		if errors.Is(err, brokers.ErrInvalid) || errors.Is(err, brokers.ErrUnsupported) {
 			live.outcome = Outcome{Err: errors.Join(err, e.cleanUp(ctx))}
 			return
 		}
 		run := runs.Run{Header: live.Header, Ended: e.tally.Ended, Result: e.tally.Result(), Events: journal.Since(0)}
 		if err != nil {
 			run.Error = err.Error()
+		} else {
+			for _, expectation := range plan.scenario.expectations {
+				run.Expectations = append(run.Expectations, expectation.Check(run))
+			}
 		}
 		// The run is safe on disk before a broker in trouble can hold up the clean-up.
 		path, saveErr := r.save(run)

@@ -2,168 +2,188 @@
 package probes
 
 import (
-	"bytes"
-	"embed"
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path"
+	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/pelletier/go-toml/v2"
-
+	"ackscope/brokers"
+	"ackscope/probes/internal/document"
+	"ackscope/probes/internal/expect"
+	"ackscope/probes/internal/spelling"
 	"ackscope/runs"
 )
 
-// The number in front of a file's name is its place in the list.
-//
-//go:embed catalog/*.toml
-var catalogFiles embed.FS
-
-// Scenario is an experiment: its knobs, and the steps that the engine takes.
+// Scenario is an experiment: its knobs, the steps that the engine takes, and what it expects.
 type Scenario struct {
-	Name string
+	Name  string
+	Group Group
 	// Title is the question that the experiment answers.
 	Title string
+	// Link is where the case was reported.
+	Link string
+	// Setup is the one to run on unless another is named. It may be empty.
+	Setup string
+	// Path is where a user's file was read from.
+	Path string
+	// Text is the whole file.
+	Text string
 
-	knobs   runs.Knobs
-	setups  map[string]runs.Knobs
-	steps   []step
-	presets []preset
+	setupLine    int
+	knobs        layer
+	tables       []setupTable
+	steps        []step
+	presets      []preset
+	expectations []expect.Expectation
+}
+
+// layer is the knobs of one table of a file.
+type layer map[string]setting
+
+type setting struct {
+	value runs.KnobValue
+	line  int // 0 if it is not from the file
+}
+
+func (l layer) values() runs.Knobs {
+	values := runs.Knobs{}
+	for name, s := range l {
+		values[name] = s.value
+	}
+	return values
+}
+
+// names are in the order of the file.
+func (l layer) names() []string {
+	return slices.SortedFunc(maps.Keys(l), func(a, b string) int { return cmp.Or(l[a].line-l[b].line, cmp.Compare(a, b)) })
+}
+
+// otherSetups names the table for every setup that has none of its own.
+const otherSetups = "other"
+
+// setupTable is what a scenario says about one setup.
+type setupTable struct {
+	setup       string
+	line        int
+	unsupported string
+	knobs       layer
 }
 
 // preset is a row of the suite.
 type preset struct {
 	setup  string
+	line   int
 	repeat int
-	knobs  runs.Knobs
+	knobs  layer
 }
 
-// action is what a step does.
-type action string
-
-const (
-	doStart   action = "start"   // attach consumers, and wait until they hold their assignments
-	doPublish action = "publish" // publish, and then let the handlers run
-	doSettle  action = "settle"  // wait until every message has a fate
-	doRewind  action = "rewind"  // read again: first as it is, then from the start
-)
-
-type step struct {
-	Do action `toml:"do"`
+// File is the name of a user's file, without its folder.
+func (s Scenario) File() string {
+	if s.Path == "" {
+		return ""
+	}
+	return filepath.Base(s.Path)
 }
 
-var defaultSteps = []step{{doStart}, {doPublish}, {doSettle}}
+func (s Scenario) tableFor(setup string) setupTable {
+	for _, name := range []string{setup, otherSetups} {
+		if i := slices.IndexFunc(s.tables, func(t setupTable) bool { return spelling.Fold(t.setup) == spelling.Fold(name) }); i >= 0 {
+			return s.tables[i]
+		}
+	}
+	return setupTable{}
+}
 
-// tomlValue takes a knob as it is written, whether as a string, a number or a boolean.
-type tomlValue struct{ text runs.KnobValue }
+// Unsupported says why the scenario has no meaning on a setup, or is empty.
+func (s Scenario) Unsupported(setup brokers.Setup) string {
+	if why := s.tableFor(setup.Name).unsupported; why != "" {
+		return why
+	}
+	switch {
+	case s.takes(doCompact) && !setup.Compacts:
+		return "it has a compact step, and this setup cannot keep one message per key"
+	case s.takes(doTrim) && !setup.HasKnob(knobRetention):
+		return "it has a trim step, and this setup has no log that can be cut at a message"
+	}
+	return ""
+}
 
-func (v *tomlValue) UnmarshalText(text []byte) error {
-	v.text = runs.KnobValue(text)
+func (s Scenario) takes(do action) bool {
+	return slices.ContainsFunc(s.steps, func(st step) bool { return st.do == do })
+}
+
+// invalid returns an error that matches brokers.ErrInvalid, with its place if it lies in a user's file.
+func (s Scenario) invalid(line int, format string, args ...any) error {
+	if s.Path != "" && line > 0 {
+		return brokers.Invalid("%s:%d: %w", s.Path, line, fmt.Errorf(format, args...))
+	}
+	return brokers.Invalid(format, args...)
+}
+
+// located does the same for a mistake that knows its line.
+func (s Scenario) located(err error) error {
+	if mistake, ok := errors.AsType[document.Mistake](err); ok {
+		return s.invalid(mistake.Line, "%w", mistake.Err)
+	}
+	return err
+}
+
+// checkSetups finds the mistakes that only the list of setups can show, also in tables that this run will not use.
+func (s *Scenario) checkSetups(setups []brokers.Setup) error {
+	if s.Setup != "" {
+		setup, err := FindSetup(s.Setup, setups)
+		if err != nil {
+			return s.invalid(s.setupLine, "%w", err)
+		}
+		s.Setup = setup.Name
+	}
+	if err := s.checkLayer(s.knobs, everySetup(setups)); err != nil {
+		return err
+	}
+	tables := slices.Clone(s.tables)
+	for _, p := range s.presets {
+		tables = append(tables, setupTable{setup: p.setup, line: p.line, knobs: p.knobs})
+	}
+	for i, table := range tables {
+		setup, err := FindSetup(table.setup, setups)
+		if spelling.Fold(table.setup) == otherSetups && i < len(s.tables) {
+			setup, err = everySetup(setups), nil
+		}
+		if err != nil {
+			return s.invalid(table.line, "%w", err)
+		}
+		if err := s.checkLayer(table.knobs, setup); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// Catalog returns the built-in experiments.
-func Catalog() []Scenario { return slices.Clone(catalog()) }
-
-var catalog = sync.OnceValue(func() []Scenario {
-	scenarios, err := readCatalog(catalogFiles)
-	if err != nil {
-		panic(err) // the files are compiled in, and a test reads them all
-	}
-	return scenarios
-})
-
-func readCatalog(files fs.FS) ([]Scenario, error) {
-	paths, err := fs.Glob(files, "catalog/*.toml")
-	if err != nil {
-		return nil, err
-	}
-	scenarios := make([]Scenario, len(paths))
-	for i, file := range paths {
-		data, err := fs.ReadFile(files, file)
+func (s Scenario) checkLayer(knobs layer, setup brokers.Setup) error {
+	for _, name := range knobs.names() {
+		knob, err := knobOf(setup, name)
+		if err == nil {
+			_, err = knob.read(new(settings), knobs[name].value)
+		}
 		if err != nil {
-			return nil, err
+			return s.invalid(knobs[name].line, "%w", err)
 		}
-		_, name, _ := strings.Cut(strings.TrimSuffix(path.Base(file), ".toml"), "-")
-		if scenarios[i], err = parseScenario(name, data); err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
-		}
-	}
-	return scenarios, nil
-}
-
-func parseScenario(name string, data []byte) (Scenario, error) {
-	var file struct {
-		Title   string                          `toml:"title"`
-		Knobs   map[string]tomlValue            `toml:"knobs"`
-		Setups  map[string]map[string]tomlValue `toml:"setups"`
-		Steps   []step                          `toml:"step"`
-		Presets []struct {
-			Setup  string               `toml:"setup"`
-			Repeat int                  `toml:"repeat"`
-			Knobs  map[string]tomlValue `toml:"knobs"`
-		} `toml:"preset"`
-	}
-	if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&file); err != nil {
-		return Scenario{}, err
-	}
-	s := Scenario{Name: name, Title: file.Title, steps: file.Steps, setups: map[string]runs.Knobs{}}
-	if len(s.steps) == 0 {
-		s.steps = defaultSteps
-	}
-	var err error
-	if s.knobs, err = knobTable(file.Knobs); err != nil {
-		return Scenario{}, err
-	}
-	for setup, table := range file.Setups {
-		if s.setups[setup], err = knobTable(table); err != nil {
-			return Scenario{}, err
-		}
-	}
-	for _, row := range file.Presets {
-		knobs, err := knobTable(row.Knobs)
-		if err != nil {
-			return Scenario{}, err
-		}
-		s.presets = append(s.presets, preset{row.Setup, max(row.Repeat, 1), knobs})
-	}
-	return s, checkSteps(s.steps)
-}
-
-func knobTable(table map[string]tomlValue) (runs.Knobs, error) {
-	values := runs.Knobs{}
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		if !slices.Contains(knobNames(definitions), name) {
-			return nil, unknown("knob", name, knobNames(definitions))
-		}
-		values[name] = table[name].text
-	}
-	return values, nil
-}
-
-func checkSteps(steps []step) error {
-	var done []action
-	for _, s := range steps {
-		switch s.Do {
-		case doStart, doPublish:
-			if slices.Contains(done, s.Do) {
-				return fmt.Errorf("a scenario has one %q step", s.Do)
-			}
-		case doSettle, doRewind:
-			if !slices.Contains(done, doStart) || !slices.Contains(done, doPublish) {
-				return fmt.Errorf("%q needs a start step and a publish step before it", s.Do)
-			}
-		default:
-			return unknown("step", string(s.Do), []string{string(doStart), string(doPublish), string(doSettle), string(doRewind)})
-		}
-		done = append(done, s.Do)
-	}
-	if !slices.Contains(done, doSettle) {
-		return errors.New("a scenario needs a settle step, or it ends before anything is handled")
 	}
 	return nil
+}
+
+// everySetup has all that any setup has, to check the knobs that are meant for whichever is run.
+func everySetup(setups []brokers.Setup) brokers.Setup {
+	all := brokers.Setup{Name: "any setup", Compacts: true}
+	for _, setup := range setups {
+		all.Knobs = append(all.Knobs, setup.Knobs...)
+		for _, verb := range setup.Verbs {
+			if _, listed := all.Verb(verb.Name); !listed {
+				all.Verbs = append(all.Verbs, verb)
+			}
+		}
+	}
+	return all
 }

@@ -3,6 +3,7 @@ package probes
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"ackscope/brokers"
@@ -17,14 +18,48 @@ const (
 	lull = 100 * time.Millisecond
 )
 
-// settle waits until the broker has nothing left for any reader and, in the
-// first pass, every message has a fate. Later passes ask what is still there,
+// settle waits until the broker has nothing left for any reader that is present and,
+// in the first pass, every message has a fate. Later passes ask what is still there,
 // so messages that never come are their answer.
-func (e *engine) settle(ctx context.Context) error {
+func (e *engine) settle(ctx context.Context, st step) error {
+	var unsettled, absent []*crew
+	for _, c := range e.crews {
+		switch members := slices.DeleteFunc(e.team(st.reader), func(m *member) bool { return m.crew != c }); {
+		case slices.ContainsFunc(members, func(m *member) bool { return m.present }):
+			unsettled = append(unsettled, c)
+		case len(members) > 0:
+			absent = append(absent, c)
+		}
+	}
+	e.announce("handling")
+	err := e.letTimePass(ctx, func() (done bool, err error) {
+		unsettled = slices.DeleteFunc(unsettled, func(c *crew) (settled bool) {
+			if err == nil {
+				settled, err = e.trySettle(ctx, c)
+			}
+			return settled
+		})
+		return len(unsettled) == 0, err
+	})
+	if err != nil {
+		return err
+	}
+	return e.auditIdle(ctx, absent)
+}
+
+func (e *engine) wait(ctx context.Context, st step) error {
+	e.announce("waiting " + spell(st.length))
+	until := time.Now().Add(st.length)
+	return e.letTimePass(ctx, func() (bool, error) { return !time.Now().Before(until), nil })
+}
+
+// letTimePass runs the handlers and watches the broker until done says so. The handlers then stay running.
+func (e *engine) letTimePass(ctx context.Context, done func() (bool, error)) error {
+	e.runHandlers(ctx)
 	check, observe := time.NewTicker(checkInterval), time.NewTicker(observeInterval)
 	defer check.Stop()
 	defer observe.Stop()
-	for unsettled := e.crews; len(unsettled) > 0; {
+	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -33,35 +68,27 @@ func (e *engine) settle(ctx context.Context) error {
 				return err
 			}
 		case <-check.C:
-			var still []*crew
-			for _, c := range unsettled {
-				settled, err := e.trySettle(ctx, c)
-				if err != nil {
-					return err
-				}
-				if !settled {
-					still = append(still, c)
-				}
+			if finished, err := done(); finished || err != nil {
+				return err
 			}
-			unsettled = still
 		}
 	}
-	return nil
 }
 
 func (e *engine) observe(ctx context.Context) error {
 	for _, c := range e.crews {
-		if err := call(ctx, c.reader.Observe); err != nil {
+		if err := e.inTurn(ctx, c.reader.Observe); err != nil {
 			return err
 		}
 	}
-	return nil
+	return e.survey(ctx)
 }
 
 func (e *engine) trySettle(ctx context.Context, c *crew) (bool, error) {
 	before := c.currentActivity()
-	resolved := e.allResolved(c)
-	if before.busy > 0 || !resolved && (time.Since(before.lastAnswer) < lull || time.Since(c.lastAudit) < lull) {
+	// A message that storage has lost counts as resolved, although a consumer may have fetched it in time.
+	prompt := e.allResolved(c) && !e.tally.Plan.Prunes
+	if before.busy > 0 || !prompt && (time.Since(before.lastAnswer) < lull || time.Since(c.lastAudit) < lull) {
 		return false, nil
 	}
 	audit, err := e.audit(ctx, c)
@@ -70,7 +97,8 @@ func (e *engine) trySettle(ctx context.Context, c *crew) (bool, error) {
 		return false, err
 	}
 	e.recordVerdicts(audit)
-	if firstPass := e.tally.Pass().Name == ""; !audit.Drained || firstPass && !e.allResolved(c) {
+	finished := audit.Drained && (e.allResolved(c) || e.tally.Pass().Name != "")
+	if !finished && !e.atStandstill(c) {
 		return false, nil
 	}
 	e.recordAudit(c, audit)
@@ -82,13 +110,24 @@ func (e *engine) allResolved(c *crew) bool {
 	return e.tally.Pass().Reader(c.name).Resolved() == e.tally.Published
 }
 
+// atStandstill is true where all that is left lies in partitions that a stop or a pause has halted.
+func (e *engine) atStandstill(c *crew) bool {
+	open, reader := e.openMessages(c), e.tally.Pass().Reader(c.name)
+	return len(open) > 0 && !slices.ContainsFunc(open, func(m brokers.Message) bool { return !reader.Halted(m.Partition) })
+}
+
 // closingAudit gathers the evidence for a run that was ended before it settled.
 func (e *engine) closingAudit(ctx context.Context) error {
 	e.announce("reading the evidence")
 	if e.tally.CatchUp(e.journal); e.tally.Published == 0 {
 		return nil
 	}
-	for _, c := range e.crews {
+	return e.auditIdle(ctx, e.crews)
+}
+
+// auditIdle is for readers with no handler running, so one answer is enough.
+func (e *engine) auditIdle(ctx context.Context, crews []*crew) error {
+	for _, c := range crews {
 		audit, err := e.audit(ctx, c)
 		if err != nil {
 			return fmt.Errorf("reading the evidence: %w", err)
@@ -100,8 +139,11 @@ func (e *engine) closingAudit(ctx context.Context) error {
 }
 
 func (e *engine) audit(ctx context.Context, c *crew) (audit brokers.Audit, err error) {
+	if err := e.survey(ctx); err != nil {
+		return audit, err
+	}
 	open := e.openMessages(c)
-	err = call(ctx, func(ctx context.Context) error {
+	err = e.inTurn(ctx, func(ctx context.Context) error {
 		audit, err = c.reader.Audit(ctx, open)
 		return err
 	})
@@ -120,15 +162,21 @@ func (e *engine) recordAudit(c *crew, audit brokers.Audit) {
 
 // openMessages lists the messages that a reader is owed and that have no fate yet.
 func (e *engine) openMessages(c *crew) []brokers.Message {
-	pass := e.tally.Pass()
-	reader := pass.Reader(c.name)
-	var open []brokers.Message
+	return e.storedMessages(func(number int) bool {
+		pass := e.tally.Pass()
+		progress := pass.Reader(c.name).Progress(number)
+		return (pass.Name == "" || progress.Attempts > 0) && !progress.Resolved()
+	})
+}
+
+// storedMessages lists the wanted ones among those that the broker has confirmed and not removed.
+func (e *engine) storedMessages(wanted func(number int) bool) (messages []brokers.Message) {
+	e.tally.CatchUp(e.journal)
 	for i := range e.plan.settings.messages {
 		number := e.plan.settings.firstMessage + i
-		stored, progress := e.tally.Placement(number), reader.Progress(number)
-		if owed := pass.Name == "" || progress.Attempts > 0; owed && stored.Stored && !progress.Resolved() {
-			open = append(open, brokers.Message{Number: number, Key: stored.Key, Partition: stored.Partition, Offset: stored.Offset})
+		if at := e.tally.Placement(number); at.Stored && at.Removed == "" && wanted(number) {
+			messages = append(messages, brokers.Message{Number: number, Key: at.Key, Tombstone: at.Tombstone, Partition: at.Partition, Offset: at.Offset})
 		}
 	}
-	return open
+	return messages
 }

@@ -46,23 +46,40 @@ func (r Row) Err() error {
 	return nil
 }
 
-// SuiteRows lists the presets of the experiments.
+// SuiteRows lists the presets of the experiments. One that has none gets a row
+// for its own setup or, failing that, for each setup that it supports.
 func SuiteRows(experiments []Scenario, setups []brokers.Setup) (rows []Row, err error) {
 	for _, experiment := range experiments {
-		for _, p := range experiment.presets {
+		for _, p := range experiment.presetsOn(setups) {
 			setup, err := FindSetup(p.setup, setups)
 			if err != nil {
 				return nil, err
 			}
-			plan, err := experiment.Plan(setup, p.knobs)
+			plan, err := experiment.plan(setup, p.knobs)
 			if err != nil {
 				return nil, err
 			}
-			rows = append(rows, Row{Experiment: experiment.Name, Setup: p.setup, Changes: p.knobs, Repeat: p.repeat, plan: plan})
+			rows = append(rows, Row{Experiment: experiment.Name, Setup: setup.Name, Changes: p.knobs.values(), Repeat: p.repeat, plan: plan})
 		}
 	}
 	return rows, nil
 }
+
+func (s Scenario) presetsOn(setups []brokers.Setup) []preset {
+	if len(s.presets) > 0 {
+		return s.presets
+	}
+	var presets []preset
+	for _, setup := range setups {
+		if setup.Name == s.Setup || s.Setup == "" && s.Unsupported(setup) == "" && !setup.RealOnly {
+			presets = append(presets, preset{setup: setup.Name, repeat: 1})
+		}
+	}
+	return presets
+}
+
+// LeftOut is that of the row's plan.
+func (r Row) LeftOut() []string { return r.plan.LeftOut() }
 
 // load is what a run does to a small machine, and what it needs of it.
 type load int
@@ -75,10 +92,12 @@ const (
 )
 
 func (p Plan) load() load {
-	switch s := p.settings; {
-	case s.failOn.Set && !s.failTimes.Set:
+	s := p.settings
+	answersAtOnce := (p.verb.Then == brokers.GoesOn || p.verb.Then == brokers.Retries) && p.verb.Name != runs.VerbHang && s.RetryDelay == 0
+	switch {
+	case s.failOn.Set && !s.failTimes.Set && answersAtOnce:
 		return spinning
-	case s.work > 0:
+	case s.work > 0 || p.racesTheClock():
 		return timed
 	}
 	return brief

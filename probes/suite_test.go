@@ -11,11 +11,7 @@ import (
 
 func suiteOf(t *testing.T, text string) []Row {
 	t.Helper()
-	scenario, err := parseScenario("mine", []byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	rows, err := SuiteRows([]Scenario{scenario}, setups())
+	rows, err := SuiteRows([]Scenario{scenarioOf(t, text)}, setups())
 	if err != nil {
 		t.Fatal(err)
 	}

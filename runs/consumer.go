@@ -11,9 +11,15 @@ const keptLines = 2000
 // Consumer is one member of a reader, and what its pane shows.
 type Consumer struct {
 	Name, Reader string
+	Team         string // the name that the scenario gave its reader, if any
 	Attached     bool
-	Assigned     bool // whether the broker deals out partitions at all
+	Left         string // why it is not attached, if there is a reason
+	Assigned     bool   // whether the broker deals out partitions at all
 	Partitions   []int
+	Paused       []int
+	Hung         bool
+	Holding      OptInt        // the message that its handler is working on
+	Since        time.Duration // when it last got a message or answered
 	Deliveries   int
 	LargestFetch int
 	Answers      []Answer // in the pass under way
@@ -37,6 +43,7 @@ type Line struct {
 	Fetched  int    // how many messages came in the fetch that this one opened
 	Verb     string // empty while the handler runs
 	Failed   bool
+	Overdue  bool // the broker gave the message to another before this answer
 	Count    int
 	Counters Counters
 }
@@ -44,14 +51,18 @@ type Line struct {
 func (c *Consumer) apply(e Event) {
 	switch e.Kind {
 	case KindJoin:
-		c.Attached = true
+		if c.Left != "" {
+			c.note(e, "back")
+		}
+		c.Attached, c.Left, c.Since = true, "", e.At()
 	case KindLeave:
-		c.Attached = false
+		c.Attached, c.Left, c.Hung, c.Holding, c.Paused = false, e.Name, false, OptInt{}, nil
+		c.note(e, e.Text)
 	case KindAssign:
 		c.Assigned, c.Partitions = true, e.Partitions
 	case KindDeliver:
 		c.Deliveries++
-		c.LargestFetch = max(c.LargestFetch, e.Count)
+		c.LargestFetch, c.Holding, c.Since = max(c.LargestFetch, e.Count), e.Message, e.At()
 		c.add(Line{At: e.At(), Message: e.Message.N, Attempt: e.Attempt, Fetched: e.Count, Count: 1, Counters: e.Counters})
 	case KindRepeat:
 		c.Deliveries += e.Count
@@ -59,9 +70,35 @@ func (c *Consumer) apply(e Event) {
 		c.answer(e, e.Count)
 	case KindAck, KindFail:
 		c.answer(e, 1)
+	case KindPause:
+		c.Paused = append(c.Paused, e.Partition)
+		c.note(e, e.Text)
+	case KindResume:
+		c.Paused = nil
+		c.note(e, e.Text)
 	case KindUnconfirmed:
-		c.add(Line{At: e.At(), Note: e.Text})
+		c.note(e, e.Text)
 	}
+}
+
+func (c *Consumer) note(e Event, text string) {
+	if text != "" {
+		c.add(Line{At: e.At(), Note: text})
+	}
+}
+
+// openLine is the line of the delivery that awaits its answer, or -1. Notes may have come since.
+func (c *Consumer) openLine(message int) int {
+	for i, line := range slices.Backward(c.Lines) {
+		if line.Note != "" {
+			continue
+		}
+		if line.Message == message && line.Verb == "" {
+			return i
+		}
+		break
+	}
+	return -1
 }
 
 func (c *Consumer) add(line Line) { c.Lines = appendRecent(c.Lines, line, keptLines) }
@@ -74,9 +111,10 @@ func (c *Consumer) answer(e Event, count int) {
 		c.Answers = append(c.Answers, Answer{Verb: e.Verb, Failed: failed})
 	}
 	c.Answers[i].Count += count
+	c.Holding, c.Since = OptInt{}, e.At()
 
-	last := len(c.Lines) - 1
-	if last < 0 || c.Lines[last].Message != e.Message.N {
+	last := c.openLine(e.Message.N)
+	if last < 0 {
 		return
 	}
 	line := &c.Lines[last]

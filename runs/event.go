@@ -23,17 +23,21 @@ const (
 	KindLeave       Kind = "leave"       // a consumer detached
 	KindPublish     Kind = "publish"     // the broker confirmed a message
 	KindBatch       Kind = "batch"       // messages that the broker stores as one unit
+	KindRemoved     Kind = "removed"     // retention or compaction took a message from storage
 	KindDeliver     Kind = "deliver"     // a handler was called
 	KindAck         Kind = "ack"         // the handler succeeded and the consumer said so
 	KindFail        Kind = "fail"        // the handler failed and the consumer said so
 	KindRepeat      Kind = "repeat"      // Count deliver and fail pairs, compacted
 	KindUnconfirmed Kind = "unconfirmed" // the broker did not take an ack
+	KindPause       Kind = "pause"       // a consumer paused a partition, and raised an alert
+	KindResume      Kind = "resume"      // a consumer resumed its partitions
+	KindFix         Kind = "fix"         // the handler fails no more
 	KindPosition    Kind = "position"    // where a reader stands in a partition
 	KindGauge       Kind = "gauge"       // a figure read from the broker
 	KindNotice      Kind = "notice"      // something that the broker said or did
 	KindVerdict     Kind = "verdict"     // the broker is done with an unhandled message
 	KindAudit       Kind = "audit"       // what the broker still has for a reader
-	KindRefused     Kind = "refused"     // the broker would not rewind a reader
+	KindRefused     Kind = "refused"     // the broker would not rewind a reader or, with Name "reader", make one
 	KindEnd         Kind = "end"         // the run is over
 )
 
@@ -43,6 +47,23 @@ const (
 	PassRewound = "rewound" // the reader was sent back to the start
 )
 
+// RefusedReader names the refusal of a new reader.
+const RefusedReader = "reader"
+
+// Why a consumer left, in the Name of its leave event. Between passes there is no reason.
+const (
+	LeftAway    = "away"    // the scenario stopped it
+	LeftStopped = "stopped" // it halted at a failure
+	LeftCrashed = "crashed"
+	LeftEvicted = "evicted" // the broker ended its subscription
+)
+
+// The verbs whose meaning is the same on every broker.
+const (
+	VerbHang     = "hang"
+	VerbSetAside = "set-aside"
+)
+
 // Event is one thing that happened. It never changes once it is journalled.
 type Event struct {
 	Micros     int64    `json:"t_us"`
@@ -50,10 +71,12 @@ type Event struct {
 	Reader     string   `json:"reader,omitempty"`
 	Consumer   string   `json:"consumer,omitempty"`
 	Message    OptInt   `json:"message,omitzero"`
+	Held       []int    `json:"held,omitempty"`
 	Attempt    int      `json:"attempt,omitempty"`
 	Verb       string   `json:"verb,omitempty"`
 	Name       string   `json:"name,omitempty"`
 	Key        string   `json:"key,omitempty"`
+	Tombstone  bool     `json:"tombstone,omitempty"`
 	Partition  int      `json:"partition,omitempty"`
 	Offset     OptInt   `json:"offset,omitzero"`
 	Count      int      `json:"count,omitempty"`
@@ -78,6 +101,12 @@ type Plan struct {
 	Partitions   int    `json:"partitions"`
 	FailOn       OptInt `json:"fail_on,omitzero"`
 	Rewinds      bool   `json:"rewinds,omitempty"`
+	// Keys is the number of keys, where there are several.
+	Keys int `json:"keys,omitempty"`
+	// Prunes is true where retention, a trim or compaction may remove messages.
+	Prunes bool `json:"prunes,omitempty"`
+	// Tables is true where each message sets or deletes its key's row in a table.
+	Tables bool `json:"tables,omitempty"`
 }
 
 // Rules are the terms on which a broker serves a reader.
@@ -88,6 +117,8 @@ type Rules struct {
 	Limit OptInt `json:"limit,omitzero"`
 	// Deliveries is how many deliveries Limit allows: RabbitMQ allows one more than it says.
 	Deliveries int `json:"deliveries,omitempty"`
+	// TimeoutMillis is how long a consumer may take to answer, where the run sets that.
+	TimeoutMillis int64 `json:"timeout_ms,omitempty"`
 }
 
 // Counters are figures that a broker keeps, under the broker's own names.

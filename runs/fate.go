@@ -12,6 +12,7 @@ type Fate string
 // The fates. docs/run-file.md gives the evidence that each needs.
 const (
 	Handled      Fate = "handled"
+	Compacted    Fate = "compacted"
 	Pending      Fate = "pending"
 	Unknown      Fate = "unknown"
 	Blocked      Fate = "blocked"
@@ -19,14 +20,21 @@ const (
 	Archived     Fate = "archived"
 	Exhausted    Fate = "exhausted"
 	DeadLettered Fate = "dead-lettered"
+	Missed       Fate = "missed"
+	Expired      Fate = "expired"
+	Skipped      Fate = "skipped"
 	Dropped      Fate = "dropped"
 	Blocking     Fate = "blocking"
 	Looping      Fate = "looping"
 )
 
 var bestToWorst = []Fate{
-	Handled, Pending, Unknown, Blocked, Terminated, Archived, Exhausted, DeadLettered, Dropped, Blocking, Looping,
+	Handled, Compacted, Pending, Unknown, Blocked, Terminated, Archived, Exhausted, DeadLettered,
+	Missed, Expired, Skipped, Dropped, Blocking, Looping,
 }
+
+// Fates lists every fate, from best to worst.
+func Fates() []Fate { return slices.Clone(bestToWorst) }
 
 // CompareFates orders fates from best to worst.
 func CompareFates(a, b Fate) int {
@@ -42,6 +50,8 @@ func (t *Tally) Fate(r *Reader, message int) Fate {
 		return Handled
 	case p.verdict != "":
 		return p.verdict
+	case p.removed:
+		return t.Placement(message).Removed
 	case !t.Placement(message).Stored:
 		return Pending
 	case t.Ended != "" && (r.audit == nil || r.audit.drained):
@@ -50,20 +60,21 @@ func (t *Tally) Fate(r *Reader, message int) Fate {
 		return Blocking
 	case r.loopsOn(message):
 		return Looping
-	case p.Attempts == 0 && t.waitsBehindTrouble(r, message):
+	case p.Attempts == 0 && (t.waitsBehindTrouble(r, message) || r.Halted(t.Placement(message).Partition)):
 		return Blocked
 	}
 	return Pending
 }
 
 // standsOn reports whether an offset reader's position is at a message that it has failed.
+// A gap in the log can lie between the two.
 func (t *Tally) standsOn(r *Reader, message int) bool {
 	p, stored := r.Progress(message), t.Placement(message)
 	if !r.Rules.Offsets || p.Failures == 0 || p.Resolved() {
 		return false
 	}
 	position, known := r.Positions[stored.Partition]
-	return known && stored.Offset.Is(position)
+	return known && stored.Offset.Set && position <= stored.Offset.N
 }
 
 func (r *Reader) loopsOn(message int) bool {
@@ -95,6 +106,9 @@ func (t *Tally) evidence(r *Reader, message int) string {
 	fate, attempts := t.Fate(r, message), r.Progress(message).Attempts
 	if verdict, ok := r.evidence[message]; ok && fate != Handled {
 		return verdict
+	}
+	if removal, ok := t.removals[message]; ok && fate != Handled {
+		return removal
 	}
 	audited := "the broker could not be asked at the end"
 	if r.audit != nil {

@@ -1,6 +1,10 @@
 package runs
 
-import "slices"
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
 
 // Result is what a run found. It follows from the events alone.
 type Result struct {
@@ -14,6 +18,19 @@ type Result struct {
 	// Readers is set where there are several. Handles, order and attempts then span them all.
 	Readers int      `json:"readers,omitempty"`
 	Failing *Failing `json:"failing,omitempty"`
+	// Duplicates counts the handlings of a message that its reader had already handled.
+	Duplicates int `json:"duplicates,omitempty"`
+	// IdleMillis adds up the time that consumers sat idle beside a busy one while messages waited.
+	IdleMillis int64 `json:"idle_ms,omitempty"`
+	// Unhandled lists the messages of each fate that is final, other than Handled.
+	Unhandled map[Fate][]int `json:"unhandled,omitempty"`
+	Handovers []Handover     `json:"handovers,omitempty"`
+	Alerts    []string       `json:"alerts,omitempty"`
+	Refused   []Refusal      `json:"refused,omitempty"`
+	ByReader  []ReaderResult `json:"by_reader,omitempty"`
+	ByKey     []KeyResult    `json:"by_key,omitempty"`
+	// StaleKeys have a row in some reader's table that is not their latest state. It is nil where there are no tables.
+	StaleKeys []string `json:"stale_keys,omitzero"`
 	// Gauges are the broker's figures at the end of the first pass.
 	Gauges Counters `json:"gauges,omitempty"`
 	// Evidence is what the broker had left for the first reader at that time.
@@ -32,6 +49,27 @@ type Failing struct {
 	Attempts int    `json:"attempts"`
 	Fate     Fate   `json:"fate"`
 	Evidence string `json:"evidence"`
+	// SpanMillis runs from its first attempt to its last.
+	SpanMillis int64 `json:"span_ms,omitempty"`
+	// Counters are what the broker sent with its last redelivery.
+	Counters Counters `json:"counters,omitempty"`
+}
+
+// ReaderResult is what one of several readers got.
+type ReaderResult struct {
+	Reader  string       `json:"reader"`
+	Handled int          `json:"handled"`
+	Order   []int        `json:"order"`
+	Fates   map[Fate]int `json:"fates"`
+	// Table gives, for each key, the message that last set its row.
+	Table map[string]int `json:"table,omitzero"`
+}
+
+// KeyResult is who handled one of several keys.
+type KeyResult struct {
+	Key       string   `json:"key"`
+	Consumers []string `json:"consumers"`
+	InOrder   bool     `json:"in_order"`
 }
 
 // Fold applies events to a new tally.
@@ -52,24 +90,37 @@ func (t *Tally) Result() Result {
 		Handles:      len(first.order),
 		PerConsumer:  make([]int, len(t.Consumers)),
 		Order:        append([]int{}, first.order...),
-		InOrder:      !first.outOfOrder,
+		InOrder:      !slices.ContainsFunc(first.Keys, func(k KeyResult) bool { return !k.InOrder }),
 		SpanMillis:   (first.last - first.first).Milliseconds(),
 		Fates:        map[Fate]int{},
 		Failing:      t.failing(first),
 		ResetRefused: t.resetRefused,
+		Handovers:    first.Handovers,
+		Alerts:       t.Alerts,
+		Refused:      t.Refused,
+		ByReader:     t.readerResults(first),
+		StaleKeys:    t.staleKeys(first),
 	}
 	for i, c := range t.Consumers {
 		result.PerConsumer[i] = first.handles[c.Name]
 	}
 	for i := range t.Plan.Messages {
-		fate, _ := t.worstFate(first, t.Plan.FirstMessage+i)
+		message := t.Plan.FirstMessage + i
+		fate, reader := t.worstFate(first, message)
 		result.Fates[fate]++
-	}
-	if len(first.Gauges) > 0 {
-		result.Gauges = Counters{}
-		for _, gauge := range first.Gauges {
-			result.Gauges[gauge.Name] = gauge.Value
+		if reader != nil && fate != Handled && reader.Progress(message).Resolved() {
+			put(&result.Unhandled, fate, append(result.Unhandled[fate], message))
 		}
+	}
+	for _, gauge := range first.Gauges {
+		put(&result.Gauges, first.Label(gauge), gauge.Value)
+	}
+	for _, r := range first.Readers {
+		result.Duplicates += r.Duplicates
+		result.IdleMillis += r.idle.Milliseconds()
+	}
+	if t.Plan.Keys > 1 {
+		result.ByKey = slices.SortedFunc(slices.Values(first.Keys), func(a, b KeyResult) int { return compareKeys(a.Key, b.Key) })
 	}
 	if r := itemAt(first.Readers, 0); r != nil && r.audit != nil {
 		result.Evidence = r.audit.evidence
@@ -121,10 +172,48 @@ func (t *Tally) failing(pass *Pass) *Failing {
 	fate, reader := t.worstFate(pass, message)
 	failing := &Failing{Message: message, Fate: fate, Evidence: "the run ended before it had a reader"}
 	if reader != nil {
-		failing.Evidence = t.evidence(reader, message)
+		failing.Evidence, failing.SpanMillis = t.evidence(reader, message), (reader.lastTry - reader.firstTry).Milliseconds()
+		failing.Counters = reader.Counters(message)
 	}
 	for _, r := range pass.Readers {
 		failing.Attempts += r.Progress(message).Attempts
 	}
 	return failing
 }
+
+func (t *Tally) readerResults(pass *Pass) (results []ReaderResult) {
+	if len(pass.Readers) < 2 && !t.Plan.Tables {
+		return nil
+	}
+	for _, r := range pass.Readers {
+		result := ReaderResult{Reader: r.Name, Order: append([]int{}, r.order...), Fates: map[Fate]int{}, Table: maps.Clone(r.Table)}
+		for i := range t.Plan.Messages {
+			result.Fates[t.Fate(r, t.Plan.FirstMessage+i)]++
+		}
+		result.Handled = result.Fates[Handled]
+		results = append(results, result)
+	}
+	return results
+}
+
+// Stale reports whether a reader's table has a row for a key that is not the key's latest state.
+func (t *Tally) Stale(r *Reader, key string) bool {
+	row, kept := r.Table[key]
+	return kept && row != t.latest[key]
+}
+
+func (t *Tally) staleKeys(pass *Pass) []string {
+	if !t.Plan.Tables {
+		return nil
+	}
+	stale := []string{}
+	for _, key := range slices.SortedFunc(maps.Keys(t.latest), compareKeys) {
+		if slices.ContainsFunc(pass.Readers, func(r *Reader) bool { return t.Stale(r, key) }) {
+			stale = append(stale, key)
+		}
+	}
+	return stale
+}
+
+// compareKeys puts k2 before k10.
+func compareKeys(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) }

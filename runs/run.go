@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -37,10 +38,25 @@ const (
 // Run is a whole run, as its file holds it.
 type Run struct {
 	Header
-	Ended  Ending  `json:"ended"`
-	Error  string  `json:"error,omitempty"`
-	Result Result  `json:"result"`
-	Events []Event `json:"events,omitempty"`
+	Ended  Ending `json:"ended"`
+	Error  string `json:"error,omitempty"`
+	Result Result `json:"result"`
+	// Expectations are those of the scenario, unless the run broke off.
+	Expectations []Expectation `json:"expectations,omitempty"`
+	Events       []Event       `json:"events,omitempty"`
+}
+
+// Expectation is something that a scenario asks of the result, and how it turned out.
+type Expectation struct {
+	Path string `json:"path"`
+	Want string `json:"want"`
+	Got  string `json:"got"`
+	Held bool   `json:"held"`
+}
+
+// Unmet lists the expectations that did not hold.
+func (r *Run) Unmet() []Expectation {
+	return slices.DeleteFunc(slices.Clone(r.Expectations), func(e Expectation) bool { return e.Held })
 }
 
 // Header is what is known about a run when it starts.
@@ -50,9 +66,12 @@ type Header struct {
 	ID         string    `json:"id"`
 	Started    time.Time `json:"started"`
 	Experiment string    `json:"experiment"`
-	Setup      string    `json:"setup"`
-	Knobs      Knobs     `json:"knobs"`
-	Broker     Broker    `json:"broker"`
+	// File and Title are set where the experiment is a user's scenario file. File has no folder.
+	File   string `json:"file,omitempty"`
+	Title  string `json:"title,omitempty"`
+	Setup  string `json:"setup"`
+	Knobs  Knobs  `json:"knobs"`
+	Broker Broker `json:"broker"`
 }
 
 // NewHeader describes an experiment that starts now, under a fresh id.

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -33,10 +34,34 @@ func load(t *testing.T, path string) Run {
 func TestEveryFormatOpensAndItsResultFollowsFromItsEvents(t *testing.T) {
 	for _, path := range samples(t) {
 		run := load(t, path)
-		if again := Fold(run.Events).Result(); !reflect.DeepEqual(again, run.Result) || again.Handled == 0 {
-			t.Errorf("%s stores\n%+v\nbut its events give\n%+v", path, run.Result, again)
+		if again := Fold(run.Events).Result(); !holdsAll(t, marshal(t, again), marshal(t, run.Result)) || again.Handled == 0 {
+			t.Errorf("%s stores\n%s\nbut its events give\n%s", path, marshal(t, run.Result), marshal(t, again))
 		}
 	}
+}
+
+func marshal(t *testing.T, result Result) json.RawMessage {
+	t.Helper()
+	data, err := json.Marshal(result)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// holdsAll reports whether a result has every stored field, with the same value. A later release may add others.
+func holdsAll(t *testing.T, today, stored json.RawMessage) bool {
+	t.Helper()
+	var todays, storeds map[string]json.RawMessage
+	if json.Unmarshal(today, &todays) != nil || json.Unmarshal(stored, &storeds) != nil {
+		return bytes.Equal(today, stored)
+	}
+	for name, value := range storeds {
+		if !holdsAll(t, todays[name], value) {
+			return false
+		}
+	}
+	return true
 }
 
 func TestSavingNeverOverwrites(t *testing.T) {

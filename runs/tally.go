@@ -29,19 +29,32 @@ type Tally struct {
 	Batches   []Batch
 	Notices   []string
 	Failures  Rate
+	Refused   []Refusal
+	Alerts    []string
+	Fixed     bool
 
 	applied      int
-	placements   []Placement // by message index
+	placements   []Placement    // by message index
+	removals     map[int]string // the evidence, by message
+	latest       map[string]int // the last message that was published, by key; kept for tables only
 	passes       []*Pass
 	resetRefused string
 }
 
 // Placement is where the broker stored a message.
 type Placement struct {
-	Stored    bool
+	Stored    bool // whether the broker ever confirmed it
+	Tombstone bool
 	Key       string
 	Partition int
 	Offset    OptInt
+	Removed   Fate // set once it is no longer stored
+}
+
+// Refusal is a reader that the broker would not make.
+type Refusal struct {
+	Reader string `json:"reader"`
+	Reason string `json:"reason"`
 }
 
 // Batch is a run of messages that the broker stores as one unit.
@@ -49,29 +62,10 @@ type Batch struct {
 	Partition, Count int
 }
 
-// Pass is one reading of the messages. A rewind starts another.
-type Pass struct {
-	Name    string // empty for the first
-	Title   string
-	Readers []*Reader
-	Gauges  []Gauge
-
-	order       []int // messages, as they were handled
-	handles     map[string]int
-	first, last time.Duration
-	outOfOrder  bool
-}
-
-// Gauge is the latest value of a figure read from the broker.
-type Gauge struct {
-	Name  string
-	Value int
-}
-
 // Pass returns the pass that is under way.
 func (t *Tally) Pass() *Pass {
 	if len(t.passes) == 0 {
-		t.passes = []*Pass{{handles: map[string]int{}}}
+		t.passes = []*Pass{newPass()}
 	}
 	return t.passes[len(t.passes)-1]
 }
@@ -111,18 +105,22 @@ func (t *Tally) Apply(e Event) {
 		t.store(e)
 	case KindBatch:
 		t.Batches = append(t.Batches, Batch{e.Partition, e.Count})
+	case KindRemoved:
+		t.remove(e)
+	case KindFix:
+		t.Fixed = true
+		t.noteOnAll(e)
 	case KindGauge:
-		t.Pass().setGauge(Gauge{e.Name, e.Value.N})
+		t.Pass().setGauge(Gauge{e.Reader, e.Name, e.Value.N})
 	case KindNotice:
 		t.notice(e.Text)
 	case KindRefused:
-		t.resetRefused = e.Text
-		t.notice("rewind refused: " + e.Text)
+		t.refuse(e)
 	case KindEnd:
 		t.Ended = e.Ended
 	case KindReader, KindPosition, KindVerdict, KindAudit:
 		t.applyToReader(e)
-	case KindJoin, KindAssign, KindLeave, KindDeliver, KindAck, KindFail, KindRepeat, KindUnconfirmed:
+	case KindJoin, KindAssign, KindLeave, KindDeliver, KindAck, KindFail, KindRepeat, KindUnconfirmed, KindPause, KindResume:
 		t.applyToConsumer(e)
 	}
 }
@@ -133,26 +131,70 @@ func (p Plan) has(message int) bool {
 }
 
 func (t *Tally) startPass(e Event) {
-	next := &Pass{Name: e.Name, Title: e.Text, Gauges: slices.Clone(t.Pass().Gauges), handles: map[string]int{}}
-	for _, r := range t.Pass().Readers {
-		next.Readers = append(next.Readers, newReader(r.Name, r.Rules, t.Plan))
-	}
+	last, next := t.Pass(), newPass()
+	next.Name, next.Title, next.Gauges = e.Name, e.Text, slices.Clone(last.Gauges)
 	t.passes = append(t.passes, next)
+	for _, r := range last.Readers {
+		t.addReader(r.Name, r.Rules).members = slices.Clone(r.members)
+	}
 	for _, c := range t.Consumers {
 		c.Answers = nil
-		c.add(Line{At: e.At(), Note: e.Text})
 	}
+	t.noteOnAll(e)
+}
+
+func (t *Tally) noteOnAll(e Event) {
+	for _, c := range t.Consumers {
+		c.note(e, e.Text)
+	}
+}
+
+func (t *Tally) addReader(name string, rules Rules) *Reader {
+	r, pass := newReader(name, rules, t.Plan), t.Pass()
+	for message := range t.removals {
+		r.lose(message)
+	}
+	pass.Readers = append(pass.Readers, r)
+	return r
 }
 
 func (t *Tally) store(e Event) {
 	if !e.Message.Set {
 		return
 	}
+	for _, r := range t.Pass().Readers {
+		r.countIdleTime(e.At(), t.Published)
+	}
 	placement := growTo(&t.placements, e.Message.N-t.Plan.FirstMessage)
 	if !placement.Stored {
 		t.Published++
 	}
-	*placement = Placement{Stored: true, Key: e.Key, Partition: e.Partition, Offset: e.Offset}
+	placement.Stored, placement.Tombstone = true, e.Tombstone
+	placement.Key, placement.Partition, placement.Offset = e.Key, e.Partition, e.Offset
+	if t.Plan.Tables {
+		put(&t.latest, e.Key, e.Message.N)
+	}
+}
+
+func (t *Tally) remove(e Event) {
+	if !e.Message.Set || e.Fate == "" {
+		return
+	}
+	growTo(&t.placements, e.Message.N-t.Plan.FirstMessage).Removed = e.Fate
+	put(&t.removals, e.Message.N, e.Text)
+	for _, r := range t.Pass().Readers {
+		r.lose(e.Message.N)
+	}
+}
+
+func (t *Tally) refuse(e Event) {
+	if e.Name != RefusedReader {
+		t.resetRefused = e.Text
+		t.notice("rewind refused: " + e.Text)
+	} else if refusal := (Refusal{e.Reader, e.Text}); !slices.Contains(t.Refused, refusal) {
+		t.Refused = append(t.Refused, refusal)
+		t.notice(e.Reader + " refused: " + e.Text)
+	}
 }
 
 func (t *Tally) notice(text string) {
@@ -160,96 +202,62 @@ func (t *Tally) notice(text string) {
 }
 
 func (t *Tally) applyToReader(e Event) {
-	pass := t.Pass()
-	r := pass.Reader(e.Reader)
-	switch {
+	switch r := t.Pass().Reader(e.Reader); {
 	case r == nil && e.Kind == KindReader && e.Rules != nil:
-		pass.Readers = append(pass.Readers, newReader(e.Reader, *e.Rules, t.Plan))
+		t.addReader(e.Reader, *e.Rules)
 	case r == nil:
 	case e.Kind == KindPosition && e.Offset.Set:
-		r.Positions[e.Partition] = e.Offset.N
+		r.Positions[e.Partition], r.PositionName = e.Offset.N, e.Name
 	case e.Kind == KindVerdict && e.Message.Set:
-		r.judge(e.Message.N, e.Fate, e.Text)
+		if r.judge(e.Message.N, e.Fate, e.Text); e.Verb == VerbSetAside {
+			r.setAside[t.Placement(e.Message.N).Key] = e.Message.N
+		}
 	case e.Kind == KindAudit:
 		r.audit = &audit{drained: e.Drained, evidence: e.Text}
 	}
 }
 
-func (t *Tally) applyToConsumer(e Event) {
-	i := slices.IndexFunc(t.Consumers, func(c *Consumer) bool { return c.Name == e.Consumer })
-	if i < 0 && e.Kind == KindJoin {
-		i = len(t.Consumers)
-		t.Consumers = append(t.Consumers, &Consumer{Name: e.Consumer, Reader: e.Reader})
+// consumerOf finds an event's consumer, which its first join adds. It is nil if the run has none such.
+func (t *Tally) consumerOf(e Event) *Consumer {
+	c := itemAt(t.Consumers, slices.IndexFunc(t.Consumers, func(c *Consumer) bool { return c.Name == e.Consumer }))
+	if c == nil && e.Kind == KindJoin {
+		c = &Consumer{Name: e.Consumer, Reader: e.Reader, Team: e.Name}
+		t.Consumers = append(t.Consumers, c)
+		if r := t.Pass().Reader(e.Reader); r != nil {
+			r.members = append(r.members, c)
+		}
 	}
-	if i < 0 {
+	return c
+}
+
+func (t *Tally) applyToConsumer(e Event) {
+	consumer, pass := t.consumerOf(e), t.Pass()
+	if consumer == nil {
 		return
 	}
-	consumer, pass := t.Consumers[i], t.Pass()
+	reader := pass.Reader(consumer.Reader)
+	if reader == nil {
+		consumer.apply(e)
+		return
+	}
+	reader.countIdleTime(e.At(), t.Published)
+	pass.followHandovers(reader, consumer, e)
+	reader.apply(consumer, e)
 	consumer.apply(e)
 
-	reader := pass.Reader(consumer.Reader)
-	if reader == nil || !e.Message.Set {
-		return
-	}
-	reader.apply(e)
 	switch e.Kind {
 	case KindAck:
-		pass.countHandle(e, reader, t.Placement(e.Message.N).Key)
+		if e.Message.Set {
+			pass.countHandle(e, reader, t.Placement(e.Message.N))
+		}
 	case KindFail:
+		consumer.Hung = e.Verb == VerbHang && reader.Rules.Offsets
 		t.Failures.add(e.At(), 1)
 	case KindRepeat:
 		t.Failures.addSlice(e.At(), e.Count)
+	case KindPause:
+		t.Alerts = appendRecent(t.Alerts, e.Text, keptNotices)
 	case KindUnconfirmed:
 		t.notice(e.Text)
 	}
-}
-
-// Reader returns the reader of that name, or nil.
-func (p *Pass) Reader(name string) *Reader {
-	return itemAt(p.Readers, slices.IndexFunc(p.Readers, func(r *Reader) bool { return r.Name == name }))
-}
-
-func (p *Pass) setGauge(gauge Gauge) {
-	if i := slices.IndexFunc(p.Gauges, func(g Gauge) bool { return g.Name == gauge.Name }); i >= 0 {
-		p.Gauges[i] = gauge
-		return
-	}
-	p.Gauges = append(p.Gauges, gauge)
-}
-
-func (p *Pass) countHandle(e Event, reader *Reader, key string) {
-	if len(p.order) == 0 {
-		p.first = e.At()
-	}
-	p.last = e.At()
-	p.order = append(p.order, e.Message.N)
-	p.handles[e.Consumer]++
-	if latest, seen := reader.latestByKey[key]; seen && e.Message.N < latest {
-		p.outOfOrder = true
-	}
-	reader.latestByKey[key] = e.Message.N
-}
-
-// itemAt returns items[i], or the zero value where there is none.
-func itemAt[T any](items []T, i int) (item T) {
-	if i >= 0 && i < len(items) {
-		item = items[i]
-	}
-	return item
-}
-
-// growTo extends items to hold index i and returns that element.
-func growTo[T any](items *[]T, i int) *T {
-	if missing := i + 1 - len(*items); missing > 0 {
-		*items = append(*items, make([]T, missing)...)
-	}
-	return &(*items)[i]
-}
-
-// appendRecent appends item and, now and then, forgets all but the last keep.
-func appendRecent[T any](items []T, item T, keep int) []T {
-	if len(items) >= 2*keep {
-		items = slices.Delete(items, 0, len(items)-keep)
-	}
-	return append(items, item)
 }

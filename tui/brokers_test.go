@@ -14,9 +14,9 @@ import (
 func TestANackLoopsOnTheNewerStandInOnly(t *testing.T) {
 	u := newUser(t, connect.Choices{})
 	u.picks("poison", "rabbitmq-quorum", "work=0s")
-	u.sees(`rabbitmq-quorum .* stand-in for RabbitMQ 4\.3`, "L starts a real RabbitMQ")
+	u.sees(`rabbitmq-quorum .* stand-in for 4\.3`, "L starts a real RabbitMQ")
 	u.presses("b")
-	u.sees(`rabbitmq-quorum .* stand-in for RabbitMQ 4\.2`)
+	u.sees(`rabbitmq-quorum .* stand-in for 4\.2`)
 	u.presses("enter")
 	u.sees(`stand-in for RabbitMQ 4\.2 +settled`, "dead-lettered after 6 attempts", `RabbitMQ 4\.3 may differ: b`)
 	u.presses("b")
@@ -75,7 +75,7 @@ func TestTheMatrixFillsInAndOpensACell(t *testing.T) {
 func TestRecordingsAreListedAndOpen(t *testing.T) {
 	u := newUser(t, connect.Choices{})
 	u.presses("r")
-	u.sees("82 recorded on real brokers", `▸ recorded +replay +kafka-group +Kafka 4\.\d \(lab\)`)
+	u.sees(`\d+ recorded on real brokers`, `▸ recorded +replay +kafka-group +Kafka 4\.\d \(lab\)`)
 	u.presses("enter")
 	u.sees("a rewind brought 1,000 back", "a again")
 

@@ -40,27 +40,6 @@ func keyBar(hints []keyHint, width int) draw.Line {
 	}
 }
 
-func helpPage(hints []keyHint, size draw.Size) draw.Block {
-	const keyWidth, stateWidth = 8, 17
-	var keys, states draw.Block
-	for _, hint := range hints {
-		if hint.long != "" {
-			keys = append(keys, draw.Plain.Wrap(hint.long, size.Inner().Width-keyWidth).Labelled(draw.Accent.Bold(hint.key).Fit(keyWidth))...)
-		}
-	}
-	keyBox := draw.Box{Title: "keys", Body: keys}.Draw(draw.Size{Width: size.Width, Height: len(keys) + draw.BoxRows})
-	for _, m := range marks {
-		if m.meaning != "" {
-			states = append(states, draw.Join(m.label().Fit(stateWidth), draw.Dim.Text(m.meaning)))
-		}
-	}
-	stateSize := draw.Size{Width: size.Width, Height: len(states) + draw.BoxRows}
-	if len(keyBox)+stateSize.Height > size.Height {
-		return keyBox
-	}
-	return draw.Stack(keyBox, draw.Box{Title: "what the message map shows", Body: states}.Draw(stateSize))
-}
-
 // tabs is the top row of the screens that are not about one run.
 func tabs(active string, width int) draw.Line {
 	var names []draw.Line
@@ -92,9 +71,18 @@ func settingsOf(setups []brokers.Setup, setupName string, knobs runs.Knobs) (s s
 		names = append(names, probes.KnobOnFail)
 	}
 	if setup, err := probes.FindSetup(setupName, setups); err == nil {
-		for _, knob := range setup.Knobs {
-			names = append(names, knob.Name)
+		// A rare knob is news where it has been moved, and noise where it has not.
+		var usual []string
+		for _, knob := range (probes.Scenario{}).Knobs(setup, nil) {
+			switch value := knobs[knob.Name]; {
+			case value == "":
+			case knob.Rare && value != knob.Value && (knob.Name != probes.KnobKeys || value != knobs[probes.KnobPartitions]):
+				names = append(names, knob.Name)
+			case !knob.Rare && setup.HasKnob(knob.Name):
+				usual = append(usual, knob.Name)
+			}
 		}
+		names = append(names, usual...)
 	}
 	for _, name := range append(names, probes.KnobWork) {
 		s = append(s, draw.Join(draw.Dim.Text(name+" "), draw.Plain.Text(string(knobs[name]))))

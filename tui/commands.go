@@ -23,7 +23,7 @@ func (m *model) serve(request tea.Msg) tea.Cmd {
 		m.current = request.screen
 	case openPicker:
 		m.current = m.picker
-		return m.locate
+		return tea.Batch(m.locate, m.readScenarios)
 	case runPicked:
 		return m.start()
 	case stopRun:
@@ -76,6 +76,10 @@ func (m *model) locate() tea.Msg {
 		found = append(found, connector.Locate(setup))
 	}
 	return found
+}
+
+func (m *model) readScenarios() tea.Msg {
+	return scenariosRead(probes.ListFolder(probes.ScenarioFolder, m.session.runner.Connector.Setups()))
 }
 
 // use points the picked setup at a broker or, if that one is not to be had, at the stand-in for its release.

@@ -66,7 +66,7 @@ func newUserOf(t *testing.T, connector brokers.Connector) *user {
 		<-u.finished
 		u.model.session.close()
 	})
-	u.sees("NATS 2")
+	u.sees(`\(embedded\)`)
 	return u
 }
 
@@ -118,7 +118,7 @@ func (u *user) sees(patterns ...string) string {
 // pointsAt moves down the focused list of the picker to the row with that name, and then goes on with more keys.
 func (u *user) pointsAt(name string, then ...string) {
 	u.Helper()
-	const longestList = 20
+	const longestList = 40
 	u.presses("home")
 	for range longestList {
 		if strings.Contains(u.screen(), "▸ "+name+" ") {

@@ -74,7 +74,9 @@ func TestEveryScreenFillsEverySize(t *testing.T) {
 	}
 	for _, size := range [][2]int{{0, 0}, {1, 1}, {5, 3}, {9, 40}, {80, 2}, {27, 9}, {60, 15}, {80, 24}, {201, 61}} {
 		for i, s := range screens {
-			m.helping = i == 1
+			if m.help = 0; i == 1 {
+				m.help = 2
+			}
 			rows := strings.Split(render(m, s, size[0], size[1]), "\n")
 			if len(rows) != max(size[1], 1) || slices.ContainsFunc(rows, func(row string) bool { return ansi.StringWidth(row) != size[0] }) {
 				t.Errorf("%T does not fill %v:\n%s", s, size, strings.Join(rows, "\n"))

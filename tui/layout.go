@@ -99,7 +99,7 @@ func (v *liveView) pane(index int, size draw.Size) draw.Block {
 	switch {
 	case index < len(v.tally.Consumers):
 		consumer := v.tally.Consumers[index]
-		box = consumerPane(&v.tally, consumer, inner, scroll(len(consumer.Lines)))
+		box = consumerPane(&v.tally, consumer, v.now, inner, scroll(len(consumer.Lines)))
 	case index < v.brokerPane():
 		box = draw.Box{Title: "consumers", Body: draw.Block{draw.Dim.Text("none attached")}}
 	default:

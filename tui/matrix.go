@@ -12,6 +12,7 @@ import (
 
 // matrix is the suite as a grid: a column per experiment, and lines for each setup's presets.
 type matrix struct {
+	group       int // its place in matrixGroups
 	experiments []probes.Scenario
 	setups      []brokers.Setup
 	locations   []brokers.Location
@@ -33,8 +34,18 @@ type matrixLine struct {
 	cells []runs.OptInt
 }
 
-func newMatrix(experiments []probes.Scenario, setups []brokers.Setup) *matrix {
-	m := &matrix{experiments: experiments, setups: setups}
+var matrixGroups = []probes.Group{probes.Core, probes.More, probes.Incidents}
+
+func newMatrix(setups []brokers.Setup) *matrix {
+	m := &matrix{setups: setups}
+	m.show(0)
+	return m
+}
+
+// show starts afresh with one group of experiments.
+func (m *matrix) show(group int) {
+	experiments, setups := probes.Catalog(matrixGroups[group]), m.setups
+	*m = matrix{group: group, experiments: experiments, setups: setups, locations: m.locations}
 	m.presets, m.err = probes.SuiteRows(experiments, setups)
 	m.rows = m.presets
 	for _, setup := range setups {
@@ -52,7 +63,7 @@ func newMatrix(experiments []probes.Scenario, setups []brokers.Setup) *matrix {
 			filled[column]++
 		}
 	}
-	return m
+	m.moveDown(0)
 }
 
 func (m *matrix) begin(suite *probes.Suite, err error) {
@@ -77,6 +88,7 @@ func (m *matrix) keys() []keyHint {
 		first[1] = keyHint{"s", "stop", "stop the suite; the runs so far are saved"}
 	}
 	return slices.Concat(first, []keyHint{
+		{"n", "next group", "go on to the next group of experiments, unless this one is running"},
 		{"↑↓←→", "choose", "move among the cells (also h, j, k, l)"},
 		{"esc", "experiments", "back to the picker, where b changes a broker"},
 		{"r", "runs", "list the saved runs"},
@@ -89,6 +101,10 @@ func (m *matrix) press(key string) tea.Msg {
 		return openPicker{}
 	case "r":
 		return listRuns{}
+	case "n":
+		if m.suite == nil && !m.starting {
+			m.show((m.group + 1) % len(matrixGroups))
+		}
 	case "s":
 		if m.suite != nil {
 			m.suite.Stop()

@@ -21,8 +21,11 @@ func (m *matrix) view(size draw.Size) draw.Block {
 	top := draw.Stack(draw.Block{tabs("matrix", size.Width)}, draw.Flow(size.Width-1, 2, m.brokerLabels()...).Indent(1))
 	detail := m.detail(size.Width)
 	boxSize := draw.Size{Width: size.Width, Height: min(size.Height-len(top)-max(len(detail), detailRows), len(m.lines)+1+draw.BoxRows)}
-	box := draw.Box{Title: "the whole comparison", Note: m.progress(), Focused: true, Body: m.grid(boxSize.Inner())}
+	box := draw.Box{Title: groupTitles[matrixGroups[m.group]], Note: m.progress(), Focused: true, Body: m.grid(boxSize.Inner())}
 	box.Footer = draw.Join(draw.Warn.Text("!"), draw.Dim.Text(" may surprise you"))
+	if m.shownColumns(boxSize.Inner().Width) < len(m.experiments) {
+		box.Footer = draw.Join(box.Footer, dot, draw.Dim.Textf("column %d of %d", m.column+1, len(m.experiments)))
+	}
 	return draw.Stack(top, box.Draw(boxSize), detail)
 }
 
@@ -69,9 +72,17 @@ func (m *matrix) progress() draw.Line {
 	return draw.Dim.Textf("%d of %d runs done", done, total)
 }
 
+func (m *matrix) shownColumns(width int) int {
+	least := leastCellWidth
+	for _, experiment := range m.experiments {
+		least = max(least, len("  "+experiment.Name))
+	}
+	return min(max((width-setupColumnWidth)/least, 1), len(m.experiments))
+}
+
 // grid shows as many columns as fit, around the chosen one.
 func (m *matrix) grid(room draw.Size) draw.Block {
-	shown := min(max((room.Width-setupColumnWidth)/leastCellWidth, 1), len(m.experiments))
+	shown := m.shownColumns(room.Width)
 	first := max(m.column-shown+1, 0)
 	width := min((room.Width-setupColumnWidth)/max(shown, 1), mostCellWidth)
 

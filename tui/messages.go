@@ -25,12 +25,13 @@ type (
 
 // What comes back from I/O.
 type (
-	located    []brokers.Location // by setup
-	runStarted struct{ live *probes.Live }
-	runRefused struct{ err error }
-	sampleDue  struct{ live *probes.Live }
-	runEnded   struct{ outcome probes.Outcome }
-	runsListed struct {
+	located       []brokers.Location // by setup
+	scenariosRead []probes.Listed
+	runStarted    struct{ live *probes.Live }
+	runRefused    struct{ err error }
+	sampleDue     struct{ live *probes.Live }
+	runEnded      struct{ outcome probes.Outcome }
+	runsListed    struct {
 		own, recorded []runs.Entry
 		err           error
 	}

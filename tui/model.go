@@ -29,7 +29,7 @@ type model struct {
 	matrix  *matrix
 	saved   *savedRuns
 	live    *liveView
-	helping bool
+	help    int // the page of help that is shown, from 1, or 0
 
 	first       *probes.Live // a run that was started before the screens
 	running     *probes.Live
@@ -42,15 +42,15 @@ func newModel(s *session) *model {
 	picker := newPicker(s.runner.Connector.Setups())
 	return &model{
 		session: s, theme: draw.NewTheme(true), current: picker,
-		picker: picker, matrix: newMatrix(picker.experiments, picker.setups), saved: &savedRuns{dir: s.runner.Store.Dir, setups: picker.setups},
+		picker: picker, matrix: newMatrix(picker.setups), saved: &savedRuns{dir: s.runner.Store.Dir, setups: picker.setups},
 	}
 }
 
 func (m *model) Init() tea.Cmd {
 	if m.first != nil {
-		return tea.Batch(tea.RequestBackgroundColor, m.locate, m.watch(m.first))
+		return tea.Batch(tea.RequestBackgroundColor, m.locate, m.readScenarios, m.watch(m.first))
 	}
-	return tea.Batch(tea.RequestBackgroundColor, m.locate)
+	return tea.Batch(tea.RequestBackgroundColor, m.locate, m.readScenarios)
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) { return m, m.update(msg) }
@@ -65,6 +65,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 		return m.press(msg.String())
 	case located:
 		m.picker.locations, m.matrix.locations = msg, msg
+
+	case scenariosRead:
+		m.picker.add(msg...)
 
 	case runStarted:
 		return m.watch(msg.live)
@@ -113,12 +116,12 @@ func (m *model) press(key string) tea.Cmd {
 	case key == "ctrl+c":
 		m.interrupted = true
 		return tea.Quit
-	case m.helping:
-		m.helping = false
+	case key == "?" && !typing:
+		m.help++
+	case m.help > 0:
+		m.help = 0
 	case key == "q" && !typing:
 		return tea.Quit
-	case key == "?" && !typing:
-		m.helping = true
 	case m.picker.connecting: // the run that is starting will take the screen
 	default:
 		return m.serve(m.current.press(key))
@@ -181,10 +184,13 @@ func (m *model) finish(outcome probes.Outcome) tea.Cmd {
 func (m *model) View() tea.View {
 	body := draw.Size{Width: m.size.Width, Height: m.size.Height - 1}
 	page, hints := m.current.view(body), m.current.keys()
-	if m.helping {
+	if m.help > 0 {
+		pages := helpPages(hints, draw.Size{Width: body.Width, Height: body.Height - 1})
 		// The top row stays, and with it the broker's label.
-		page = draw.Stack(page[:1], helpPage(hints, draw.Size{Width: body.Width, Height: body.Height - 1}))
-		hints = []keyHint{{key: "any key", brief: "back"}}
+		page, hints = draw.Stack(page[:1], pages[(m.help-1)%len(pages)]), []keyHint{{key: "any key", brief: "back"}}
+		if len(pages) > 1 {
+			hints = []keyHint{{key: "?", brief: "the other page"}, {key: "any other key", brief: "back"}}
+		}
 	}
 	view := tea.NewView(m.theme.Render(append(page.Fit(body), keyBar(hints, m.size.Width)).Fit(m.size)))
 	view.AltScreen = true

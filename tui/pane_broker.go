@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,8 +18,11 @@ func brokerSide(tally *runs.Tally, width int) (block draw.Block) {
 		block = append(block, draw.Spread(draw.Dim.Text(name), tone.Text(value), width))
 	}
 	pass := tally.Pass()
-	for _, gauge := range pass.Gauges {
-		add(draw.Plain, gauge.Name, report.Number(gauge.Value))
+	// A figure of the whole log comes before those of each reader, which could push it out of sight.
+	for _, gauge := range slices.SortedStableFunc(slices.Values(pass.Gauges), func(a, b runs.Gauge) int {
+		return cmp.Compare(min(len(a.Reader), 1), min(len(b.Reader), 1))
+	}) {
+		add(draw.Plain, pass.Label(gauge), report.Number(gauge.Value))
 	}
 	if len(tally.Batches) > 0 {
 		add(draw.Plain, "producer batches", batchSizes(tally.Batches))
@@ -29,7 +33,7 @@ func brokerSide(tally *runs.Tally, width int) (block draw.Block) {
 			prefix = reader.Name + " "
 		}
 		for _, partition := range slices.Sorted(maps.Keys(reader.Positions)) {
-			name := "stored start offset"
+			name := cmp.Or(reader.PositionName, "stored start offset")
 			if reader.Rules.Offsets {
 				name = "offset"
 			}

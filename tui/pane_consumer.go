@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ackscope/runs"
 	"ackscope/runs/report"
@@ -14,8 +15,8 @@ import (
 const timedWidth = 32
 
 // consumerPane shows a consumer's latest lines, or those that lie back lines earlier.
-func consumerPane(tally *runs.Tally, c *runs.Consumer, room draw.Size, back int) draw.Box {
-	box := draw.Box{Title: c.Name, Note: consumerNote(c)}
+func consumerPane(tally *runs.Tally, c *runs.Consumer, now time.Duration, room draw.Size, back int) draw.Box {
+	box := draw.Box{Title: strings.TrimSpace(c.Name + " " + c.Team), Note: consumerNote(c), Footer: consumerState(tally, c, now)}
 	if c.Deliveries == 0 {
 		box.Body = idleReason(tally, c, room.Width)
 		return box
@@ -28,6 +29,35 @@ func consumerPane(tally *runs.Tally, c *runs.Consumer, room draw.Size, back int)
 		box.Footer = draw.Warn.Textf("%s below", report.Number(back))
 	}
 	return box
+}
+
+// idleAfter is the rest from which a consumer counts as idle, and not as between two messages.
+const idleAfter = 300 * time.Millisecond
+
+// isStarved reports whether a consumer has nothing to do although its reader has a backlog.
+func isStarved(tally *runs.Tally, c *runs.Consumer, now time.Duration) bool {
+	reader := tally.Pass().Reader(c.Reader)
+	return reader != nil && tally.Ended == "" && c.Attached && !c.Hung && !c.Holding.Set && now-c.Since > idleAfter && tally.Waiting(reader) > 0 &&
+		slices.ContainsFunc(reader.Members(), func(other *runs.Consumer) bool { return other.Holding.Set })
+}
+
+// consumerState says why a consumer is not getting on, if it is not.
+func consumerState(tally *runs.Tally, c *runs.Consumer, now time.Duration) draw.Line {
+	switch {
+	case c.Left == runs.LeftAway:
+		return draw.Warn.Bold("away")
+	case c.Left != "":
+		return draw.Bad.Bold(c.Left)
+	case c.Hung:
+		return draw.Bad.Bold("hanging")
+	case len(c.Paused) > 0:
+		return draw.Bad.Bold(partitionNames(c.Paused) + " paused")
+	case c.Holding.Set && tally.Ended == "" && now-c.Since > 2*idleAfter:
+		return draw.Accent.Textf("on #%d for %s", c.Holding.N, report.Seconds(now-c.Since))
+	case c.Deliveries > 0 && isStarved(tally, c, now):
+		return draw.Warn.Bold("idle for " + report.Seconds(now-c.Since))
+	}
+	return nil
 }
 
 func consumerNote(c *runs.Consumer) draw.Line {
@@ -59,7 +89,7 @@ func partitionNames(partitions []int) string {
 
 func deliveryLine(tally *runs.Tally, line runs.Line, width int) draw.Line {
 	if line.Note != "" {
-		return draw.Accent.Textf("── %s ──", line.Note)
+		return draw.FirstThatFits(width, draw.Accent.Textf("── %s ──", line.Note), draw.Accent.Text(line.Note))
 	}
 	digits := len(fmt.Sprint(tally.Plan.FirstMessage + tally.Plan.Messages - 1))
 	subject := draw.Plain.Textf("#%-*d ", digits, line.Message)
@@ -69,6 +99,14 @@ func deliveryLine(tally *runs.Tally, line runs.Line, width int) draw.Line {
 		subject, answer = draw.Bad.Bold(fmt.Sprintf("#%-*d ", digits, line.Message)), draw.Bad.Bold(line.Verb)
 	case line.Verb == "":
 		answer = draw.Accent.Text("…")
+	}
+	if stored := tally.Placement(line.Message); stored.Tombstone {
+		subject = draw.Join(subject, draw.Warn.Text("delete "+stored.Key+" "))
+	} else if tally.Plan.Tables || tally.Plan.Keys > tally.Plan.Partitions {
+		subject = draw.Join(subject, draw.Accent.Text(stored.Key+" "))
+	}
+	if line.Overdue {
+		answer = draw.Join(draw.Warn.Bold("timed out "), answer)
 	}
 	if line.Count > 1 {
 		answer = draw.Join(answer, draw.Bad.Bold(" ×"+report.Number(line.Count)))
@@ -85,7 +123,7 @@ func deliveryLine(tally *runs.Tally, line runs.Line, width int) draw.Line {
 		detail = "  fetched " + report.Number(line.Fetched)
 	}
 	counters := ""
-	if line.Attempt > 1 {
+	if line.Attempt > 1 && len(line.Counters) > 0 {
 		counters = "  " + report.Counters(line.Counters)
 	}
 	whole := draw.Join(subject, draw.Dim.Text("deliver → "), answer)
@@ -105,11 +143,17 @@ func idleReason(tally *runs.Tally, c *runs.Consumer, width int) draw.Block {
 	if !tally.Begun {
 		return draw.Block{draw.Dim.Text("attaching…")}
 	}
-	if c.Assigned && len(c.Partitions) == 0 {
-		return idle("%s for %d members, and none is left for it", report.Count(tally.Plan.Partitions, "partition"), len(tally.Consumers))
+	reader := tally.Pass().Reader(c.Reader)
+	switch {
+	case reader == nil:
+		return nil
+	case c.Assigned && len(c.Partitions) == 0:
+		return idle("%s for %d members, and none is left for it", report.Count(tally.Plan.Partitions, "partition"), len(reader.Members()))
+	case tally.Fate(reader, tally.Plan.FirstMessage) == runs.Missed:
+		return idle("it was not listening, and nothing is stored")
 	}
 	othersWork := false
-	for _, other := range tally.Consumers {
+	for _, other := range reader.Members() {
 		othersWork = othersWork || other.Deliveries > 0
 		shared := slices.IndexFunc(c.Partitions, func(p int) bool { return slices.Contains(other.Partitions, p) })
 		if shared < 0 || other.LargestFetch < 2 {

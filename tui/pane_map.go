@@ -11,8 +11,10 @@ import (
 
 // lane is the messages of one partition as one reader has them.
 type lane struct {
-	label  string
-	states []int // places in marks
+	label    string
+	states   []int // places in marks
+	messages []int
+	reader   *runs.Reader
 	// cursor is the place of the reader's offset among the states, if it keeps one.
 	cursor runs.OptInt
 }
@@ -27,15 +29,15 @@ func messageMap(tally *runs.Tally, room draw.Size) draw.Box {
 		return box
 	}
 	legend := legend(lanes, room.Width)
-	if numbered := numberedCells(tally, lanes); numbered != nil && numbered.Width() <= room.Width {
-		box.Body = draw.Stack(draw.Block{numbered}, legend)
-		return box
-	}
-
 	labelWidth, longest := 0, 0
 	for _, l := range lanes {
 		labelWidth, longest = max(labelWidth, len(l.label)), max(longest, len(l.states))
 	}
+	if numbered := numberedLanes(tally, lanes, labelWidth, room.Width); numbered != nil {
+		box.Body = draw.Stack(numbered, legend)
+		return box
+	}
+
 	// One column is for the cursor. Rows of whole tens make a message's number easy to count out.
 	columns := max(room.Width-labelWidth-1, 1)
 	if columns > 10 && longest > columns {
@@ -49,7 +51,7 @@ func messageMap(tally *runs.Tally, room draw.Size) draw.Box {
 	for _, l := range lanes {
 		box.Body = append(box.Body, l.draw(columns, perCell).Labelled(draw.Dim.Text(l.label).Fit(labelWidth))...)
 	}
-	box.Body = append(box.Body, legend...)
+	box.Body = draw.Stack(box.Body, tables(tally, labelWidth, room.Width), legend)
 	return box
 }
 
@@ -67,7 +69,7 @@ func lanesOf(tally *runs.Tally) (lanes []lane) {
 			if partitions > 1 {
 				own[partition].label += fmt.Sprintf("p%d ", partition)
 			}
-			own[partition].cursor.Set = reader.Rules.Offsets
+			own[partition].reader, own[partition].cursor.Set = reader, reader.Rules.Offsets
 		}
 		for i := range tally.Plan.Messages {
 			message := tally.Plan.FirstMessage + i
@@ -76,7 +78,7 @@ func lanesOf(tally *runs.Tally) (lanes []lane) {
 				continue
 			}
 			l := &own[within(stored.Partition, partitions)]
-			l.states = append(l.states, stateOf(tally, reader, message))
+			l.states, l.messages = append(l.states, stateOf(tally, reader, message)), append(l.messages, message)
 			if l.cursor.Set && stored.Offset.N < reader.Positions[stored.Partition] {
 				l.cursor.N++
 			}
@@ -113,25 +115,6 @@ func (m mark) cell() draw.Line {
 		return m.tone.Inverse(m.glyph)
 	}
 	return m.tone.Text(m.glyph)
-}
-
-// numberedCells gives each message its number, for a run of one short lane.
-func numberedCells(tally *runs.Tally, lanes []lane) (line draw.Line) {
-	const most = 30
-	only := lanes[0]
-	if len(lanes) > 1 || len(only.states) > most {
-		return nil
-	}
-	for i, state := range only.states {
-		if only.cursor.Is(i) {
-			line = append(line, cursor...)
-		}
-		line = draw.Join(line, marks[state].cell(), draw.Dim.Textf("%d  ", tally.Plan.FirstMessage+i))
-	}
-	if only.cursor.Is(len(only.states)) {
-		line = append(line, cursor...)
-	}
-	return line
 }
 
 func legend(lanes []lane, width int) draw.Block {

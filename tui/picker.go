@@ -3,6 +3,7 @@ package tui
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,7 +27,7 @@ const (
 	zoneCount
 )
 
-const longestDraft = 12
+const longestDraft = 16
 
 // columnNotes explain the table of setups, on the help page.
 var columnNotes = []keyHint{
@@ -38,7 +39,7 @@ var columnNotes = []keyHint{
 type pair struct{ experiment, setup int }
 
 type picker struct {
-	experiments []probes.Scenario
+	experiments []probes.Listed // the built-in ones, then the user's own
 	setups      []brokers.Setup
 	locations   []brokers.Location
 
@@ -56,20 +57,44 @@ type picker struct {
 }
 
 func newPicker(setups []brokers.Setup) *picker {
-	return &picker{experiments: probes.Catalog(), setups: setups, changes: map[pair]runs.Knobs{}}
+	p := &picker{setups: setups, changes: map[pair]runs.Knobs{}}
+	for _, scenario := range probes.Catalog() {
+		p.experiments = append(p.experiments, probes.Listed{Scenario: scenario})
+	}
+	return p
 }
 
-func (p *picker) pair() pair                  { return pair{p.chosen[experimentZone], p.chosen[setupZone]} }
-func (p *picker) experiment() probes.Scenario { return p.experiments[p.chosen[experimentZone]] }
-func (p *picker) setup() brokers.Setup        { return p.setups[p.chosen[setupZone]] }
-func (p *picker) knobs() []probes.Knob        { return p.experiment().Knobs(p.setup(), p.overrides()) }
-func (p *picker) plan() (probes.Plan, error)  { return p.experiment().Plan(p.setup(), p.overrides()) }
+// add lists the user's files. One that is listed already keeps its place, with what it says now.
+func (p *picker) add(files ...probes.Listed) {
+	for _, file := range files {
+		if i := slices.IndexFunc(p.experiments, func(l probes.Listed) bool { return l.Path != "" && filepath.Clean(l.Path) == filepath.Clean(file.Path) }); i >= 0 {
+			p.experiments[i] = file
+		} else {
+			p.experiments = append(p.experiments, file)
+		}
+	}
+	p.chosen[knobZone] = within(p.chosen[knobZone], len(p.knobs()))
+}
+
+func (p *picker) pair() pair { return pair{p.chosen[experimentZone], p.chosen[setupZone]} }
+func (p *picker) experiment() probes.Scenario {
+	return p.experiments[p.chosen[experimentZone]].Scenario
+}
+func (p *picker) setup() brokers.Setup { return p.setups[p.chosen[setupZone]] }
+func (p *picker) knobs() []probes.Knob { return p.experiment().Knobs(p.setup(), p.overrides()) }
+
+func (p *picker) plan() (probes.Plan, error) {
+	if err := p.experiments[p.chosen[experimentZone]].Err; err != nil {
+		return probes.Plan{}, err
+	}
+	return p.experiment().Plan(p.setup(), p.overrides())
+}
 
 // overrides are the user's changes, and a pace slow enough to watch unless they set their own.
 func (p *picker) overrides() runs.Knobs {
 	changes := p.changes[p.pair()]
 	plan, err := p.experiment().Plan(p.setup(), changes)
-	if err != nil {
+	if err != nil || p.experiments[p.chosen[experimentZone]].Err != nil {
 		return changes
 	}
 	overrides := runs.Knobs{probes.KnobWork: plan.WatchableWork()}
@@ -101,8 +126,12 @@ func (p *picker) newerStandIn(header runs.Header) *runs.Broker {
 
 // load picks what a run picked, and reports whether this release has it.
 func (p *picker) load(header runs.Header) bool {
-	experiment := slices.IndexFunc(p.experiments, func(s probes.Scenario) bool { return s.Name == header.Experiment })
+	experiment := slices.IndexFunc(p.experiments, func(l probes.Listed) bool { return l.Name == header.Experiment && l.File() == header.File })
 	setup := p.setupNamed(header.Setup)
+	if experiment < 0 && header.File != "" {
+		p.refusal = fmt.Errorf("that run came from the file %q; put it in ./%s to run it again", header.File, probes.ScenarioFolder)
+		return false
+	}
 	if experiment < 0 || setup < 0 {
 		p.refusal = fmt.Errorf("this ackscope has no experiment %q on a setup %q; pick another", header.Experiment, header.Setup)
 		return false
@@ -143,7 +172,7 @@ func (p *picker) keys() []keyHint {
 		sideways, edit,
 		{"b", "broker", "change the setup's broker: the lab's, a stand-in, or your own"},
 		{"L", "", "start the setup's real broker in the lab; it stays up afterwards"},
-		{"m", "matrix", "run every experiment on every setup, as one grid"},
+		{"m", "matrix", "run a group of experiments on every setup, as one grid"},
 		{"r", "runs", "list the saved runs"},
 	}, everywhere, columnNotes)
 }
@@ -198,7 +227,11 @@ func (p *picker) nextBroker() tea.Msg {
 
 func (p *picker) move(rows int) {
 	lengths := [zoneCount]int{len(p.experiments), len(p.setups), len(p.knobs())}
+	before := p.chosen[experimentZone]
 	p.chosen[p.focus] = within(p.chosen[p.focus]+rows, lengths[p.focus])
+	if own := p.setupNamed(p.experiment().Setup); own >= 0 && p.chosen[experimentZone] != before {
+		p.chosen[setupZone] = own
+	}
 	p.chosen[knobZone] = within(p.chosen[knobZone], len(p.knobs()))
 }
 

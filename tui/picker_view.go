@@ -1,16 +1,33 @@
 package tui
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
 	"ackscope/brokers"
 	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/tui/internal/draw"
 )
 
-const experimentsWidth = 16
+const (
+	// The list of experiments takes what the table of setups can spare, within these.
+	narrowestList, widestList = 22, 29
+	setupsWidth               = 58
+)
+
+var groupTitles = map[probes.Group]string{
+	probes.Core: "the core four", probes.More: "more", probes.Incidents: "incidents", probes.Yours: "./" + probes.ScenarioFolder,
+}
 
 func (p *picker) view(size draw.Size) draw.Block {
-	listHeight := min(max(len(p.experiments), len(p.setups)+1)+draw.BoxRows, size.Height/2)
+	experimentsWidth := min(max(size.Width-setupsWidth, narrowestList), widestList)
+	listHeight := min(max(size.Height-len(p.knobs())-7, len(p.setups)+1+draw.BoxRows), size.Height*3/5)
+	if p.focus == knobZone {
+		listHeight = min(listHeight, max(size.Height-16, size.Height/3))
+	}
 	top := draw.Stack(
 		draw.Block{tabs("experiments", size.Width)},
 		draw.Beside(
@@ -24,16 +41,49 @@ func (p *picker) view(size draw.Size) draw.Block {
 
 func (p *picker) experimentBox(size draw.Size) draw.Block {
 	var rows draw.Block
+	chosen, chosenRow := p.chosen[experimentZone], 0
 	for i, experiment := range p.experiments {
-		rows = append(rows, pointed(experiment.Name, i == p.chosen[experimentZone], p.focus == experimentZone))
+		if i > 0 && experiment.Group != p.experiments[i-1].Group {
+			rows = append(rows, draw.Dim.Text(groupTitles[experiment.Group]))
+		}
+		row := pointed(experiment.Name, i == chosen, p.focus == experimentZone)
+		if experiment.Err != nil {
+			row = draw.Spread(row, draw.Bad.Bold("✗"), size.Inner().Width)
+		}
+		if rows = append(rows, row); i == chosen {
+			chosenRow = len(rows) - 1
+		}
 	}
-	body := rows.Around(p.chosen[experimentZone], size.Inner().Height)
-	return draw.Box{Title: "experiment", Focused: p.focus == experimentZone, Body: body}.Draw(size)
+	box := draw.Box{Title: "experiment", Focused: p.focus == experimentZone, Body: rows.Around(chosenRow, size.Inner().Height)}
+	if len(box.Body) < len(rows) {
+		box.Footer = draw.Dim.Textf("%d of %d", chosen+1, len(p.experiments))
+	}
+	return box.Draw(size)
+}
+
+// brokerCell leaves out the product where room is short, since the setup's name has it.
+func brokerCell(at brokers.Location, width int) draw.Line {
+	tone, brief := draw.Good, strings.TrimSpace(fmt.Sprintf("%s (%s)", at.Broker.Version, at.Broker.Source))
+	switch {
+	case errors.Is(at.Err, brokers.ErrUnsupported):
+		return draw.Dim.Text("needs a real one")
+	case at.Err != nil:
+		return draw.Dim.Text("no broker")
+	case at.Broker.Source == "":
+		return nil
+	case at.Broker.Source == runs.StandIn:
+		tone, brief = draw.Warn, "stand-in for "+at.Broker.Version
+	}
+	const longestLabel = len("stand-in for RabbitMQ 4.3")
+	if width < longestLabel {
+		return tone.Text(brief)
+	}
+	return tone.Text(at.Broker.String())
 }
 
 func (p *picker) setupBox(size draw.Size) draw.Block {
 	row := func(name, keeps, tracks, broker draw.Line) draw.Line {
-		return draw.Join(name.Fit(19), keeps.Fit(7), tracks.Fit(8), broker)
+		return draw.Join(name.Fit(23), keeps.Fit(6), tracks.Fit(8), broker)
 	}
 	var rows draw.Block
 	for i, setup := range p.setups {
@@ -41,37 +91,46 @@ func (p *picker) setupBox(size draw.Size) draw.Block {
 		if setup.Keeps {
 			keeps = "yes"
 		}
-		var broker draw.Line
-		switch at := p.location(i); {
-		case at.Err != nil:
-			broker = draw.Dim.Textf("no %s", setup.Product)
-		case at.Broker.Source == runs.StandIn:
-			broker = draw.Warn.Text(at.Broker.String())
-		case at.Broker.Source != "":
-			broker = draw.Good.Text(at.Broker.String())
+		name, broker := pointed(setup.Name, i == p.chosen[setupZone], p.focus == setupZone), brokerCell(p.location(i), size.Inner().Width-row(nil, nil, nil, nil).Width())
+		if p.experiment().Unsupported(setup) != "" {
+			if broker = draw.Dim.Text("does not apply"); i != p.chosen[setupZone] {
+				name = draw.Dim.Text("  " + setup.Name)
+			}
 		}
-		name := pointed(setup.Name, i == p.chosen[setupZone], p.focus == setupZone)
 		rows = append(rows, row(name, draw.Plain.Text(keeps), draw.Plain.Text(setup.Tracks()), broker))
 	}
 	heading := row(nil, draw.Dim.Text("keeps"), draw.Dim.Text("tracks"), draw.Dim.Text("broker"))
 	body := draw.Stack(draw.Block{heading}, rows.Around(p.chosen[setupZone], size.Inner().Height-1))
-	return draw.Box{Title: "setup", Focused: p.focus == setupZone, Body: body}.Draw(size)
+	box := draw.Box{Title: "setup", Focused: p.focus == setupZone, Body: body}
+	if len(body) <= len(rows) {
+		box.Footer = draw.Dim.Textf("%d of %d", p.chosen[setupZone]+1, len(rows))
+	}
+	return box.Draw(size)
 }
 
 // explanation is the experiment's question, with whatever stands between the user and its answer.
 func (p *picker) explanation(width int) draw.Block {
-	question := draw.Plain.WrapBold(p.experiment().Title, width-2).Indent(1)
-	_, invalid := p.plan()
+	experiment := p.experiment()
+	question := draw.Plain.WrapBold(cmp.Or(experiment.Title, experiment.Name), width-2).Indent(1)
+	if source := cmp.Or(experiment.Link, experiment.Path); source != "" {
+		question = append(question, draw.FirstThatFits(width, draw.Dim.Textf(" %s: %s", experiment.Name, source), draw.Dim.Text(" "+source)))
+	}
+	plan, invalid := p.plan()
 	here := p.location(p.chosen[setupZone])
 	switch {
 	case p.connecting:
 		return append(question, draw.Accent.Textf(" Connecting to %s…", p.setup().Product))
 	case p.refusal != nil:
 		return draw.Stack(question, problem(p.refusal.Error(), width))
+	case experiment.Unsupported(p.setup()) != "":
+		return draw.Stack(question, draw.Warn.Wrap(fmt.Sprintf("Not on %s: %s.", p.setup().Name, experiment.Unsupported(p.setup())), width-2).Indent(1))
 	case invalid != nil:
 		return draw.Stack(question, problem(invalid.Error(), width))
 	case here.Err != nil:
 		return draw.Stack(question, draw.Warn.Wrap(here.Err.Error(), width-2).Indent(1), p.labOffer(here))
+	}
+	for _, note := range plan.LeftOut() {
+		question = append(question, draw.Warn.Wrap(note, width-2).Indent(1)...)
 	}
 	return draw.Stack(question, draw.Block{draw.Dim.Textf(" On %s.", p.setup().Summary)}, p.labOffer(here))
 }
@@ -120,7 +179,7 @@ func (p *picker) knobRow(knob probes.Knob, chosen bool, width int) draw.Line {
 	case chosen:
 		value = draw.Join(draw.Accent.Text("‹ "), tone.Bold(string(knob.Value)), draw.Accent.Text(" ›"))
 	}
-	row := draw.Join(pointed(knob.Name, chosen, true).Fit(18), value.Fit(longestDraft+3))
+	row := draw.Join(pointed(knob.Name, chosen, true).Fit(18), value.Fit(longestDraft+4))
 	if knob.Native == "" {
 		return draw.Join(row, draw.Dim.Text(knob.Meaning))
 	}

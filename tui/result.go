@@ -95,10 +95,10 @@ func (r *resultView) view(size draw.Size) draw.Block {
 
 	room := draw.Size{Width: size.Width, Height: size.Height - len(top) - len(saved)}
 	figures := r.figures(room.Inner().Width)
-	// The figures come first; the map gets what they leave.
-	const smallestMap = draw.BoxRows + 2
+	// The first figures come first; the map gets what they leave, and the rest can be scrolled to.
+	const smallestMap, firstFigures = draw.BoxRows + 2, 7
 	var messages draw.Block
-	if left := room.Height - len(figures) - draw.BoxRows; left >= smallestMap {
+	if left := room.Height - min(len(figures), firstFigures) - draw.BoxRows; left >= smallestMap {
 		box := messageMap(r.tally, draw.Size{Width: size.Width, Height: left}.Inner())
 		messages = box.Draw(draw.Size{Width: size.Width, Height: min(len(box.Body)+draw.BoxRows, left)})
 	}
@@ -132,10 +132,14 @@ func (r *resultView) figures(width int) (block draw.Block) {
 	const labelWidth = 14
 	for _, figure := range report.Figures(r.outcome.Run) {
 		value := draw.Plain.Wrap(figure.Value, width-labelWidth)
-		if figure.Label == report.ConsumersLabel {
+		label := draw.Dim.Text(figure.Label)
+		switch figure.Label {
+		case report.ConsumersLabel:
 			value = shares(r.outcome.Run.Result.PerConsumer, r.tally.Consumers, width-labelWidth)
+		case report.UnmetLabel:
+			label, value = draw.Bad.Bold("✗ "+figure.Label), draw.Bad.Wrap(figure.Value, width-labelWidth)
 		}
-		block = append(block, value.Labelled(draw.Dim.Text(figure.Label).Fit(labelWidth))...)
+		block = append(block, value.Labelled(label.Fit(labelWidth))...)
 	}
 	return block
 }
@@ -151,7 +155,7 @@ func shares(handles []int, consumers []*runs.Consumer, width int) draw.Block {
 			bar := strings.Repeat("▇", max(int(float64(handles[i])/most*barWidth), 1))
 			share = draw.Join(draw.Good.Text(bar), draw.Plain.Text(" "+report.Number(handles[i])))
 		}
-		item := draw.Join(draw.Plain.Textf("%-3s ", consumer.Name), share)
+		item := draw.Join(draw.Plain.Textf("%-3s ", strings.TrimSpace(consumer.Name+" "+consumer.Team)), share)
 		items = append(items, item.Fit(max(itemWidth, item.Width())))
 	}
 	return draw.Flow(width, 1, items...)

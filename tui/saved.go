@@ -35,7 +35,7 @@ func (s *savedRuns) keys() []keyHint {
 		{"enter", "open", "open the run's result"},
 		{"↑↓", "choose", "move in the list (also k, j, PgUp, PgDn, Home, End)"},
 		{"esc", "experiments", "back to the picker"},
-		{"m", "matrix", "run every experiment on every setup, as one grid"},
+		{"m", "matrix", "run a group of experiments on every setup, as one grid"},
 	}, everywhere)
 }
 
@@ -58,14 +58,17 @@ func (s *savedRuns) view(size draw.Size) draw.Block {
 	box := draw.Box{Title: "saved runs", Focused: true, Body: draw.Block{draw.Dim.Text("Reading…")}}
 	if len(s.entries) > 0 {
 		box.Note = draw.Dim.Textf("%d recorded on real brokers, and %d of yours in %s", len(s.entries)-s.own, s.own, s.dir)
-		box.Body, box.Footer = s.table(listSize.Inner().Height), draw.Dim.Textf("%d of %d", s.chosen+1, len(s.entries))
+		box.Body, box.Footer = s.table(listSize.Inner()), draw.Dim.Textf("%d of %d", s.chosen+1, len(s.entries))
 	}
 	return draw.Stack(draw.Block{tabs("runs", size.Width)}, box.Draw(listSize), detail)
 }
 
-func (s *savedRuns) table(height int) draw.Block {
+func (s *savedRuns) table(room draw.Size) draw.Block {
+	// Names are cut before a broker's label is.
+	const narrowest, widest = 10, 23
+	nameWidth := min(narrowest+max(room.Width-76, 0)/2, widest)
 	row := func(started, experiment, setup, broker, ended draw.Line) draw.Line {
-		return draw.Separate(draw.Space(1), started.Fit(14), experiment.Fit(10), setup.Fit(15), broker.Fit(25), ended)
+		return draw.Separate(draw.Space(1), started.Fit(14), experiment.Fit(nameWidth), setup.Fit(min(nameWidth+5, 20)), broker.Fit(25), ended)
 	}
 	rows := make(draw.Block, len(s.entries))
 	for i, entry := range s.entries {
@@ -86,7 +89,7 @@ func (s *savedRuns) table(height int) draw.Block {
 	}
 	dim := draw.Dim.Text
 	heading := row(dim("  started"), dim("experiment"), dim("setup"), dim("broker"), dim("ended"))
-	return draw.Stack(draw.Block{heading}, rows.Around(s.chosen, height-1))
+	return draw.Stack(draw.Block{heading}, rows.Around(s.chosen, room.Height-1))
 }
 
 func (s *savedRuns) detail(width int) draw.Block {

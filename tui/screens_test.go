@@ -71,7 +71,9 @@ func TestWatchALoopAndStopIt(t *testing.T) {
 		t.Errorf("zoom left the other panes:\n%s", screen)
 	}
 	u.presses("z", "space", "?")
-	u.sees("stop the run and save it", "keeps coming back")
+	u.sees("stop the run and save it")
+	u.presses("?")
+	u.sees("keeps coming back")
 	u.presses("x")
 	u.program.Send(tea.WindowSizeMsg{Width: 120, Height: 40})
 	if rows := strings.Split(u.sees("LOOP", "─ broker"), "\n"); len(rows) != 40 {

@@ -18,11 +18,14 @@ func Pick(ctx context.Context, runner probes.Runner) ([]probes.Outcome, error) {
 	return show(ctx, newModel(newSession(ctx, runner)))
 }
 
-// Watch opens the live view on a run, and repeats the run until there have been times of it. It returns as Pick does.
-func Watch(ctx context.Context, runner probes.Runner, live *probes.Live, times int) ([]probes.Outcome, error) {
+// Watch opens the live view on a run of a scenario, and repeats the run until there have been times of it. It returns as Pick does.
+func Watch(ctx context.Context, runner probes.Runner, scenario probes.Scenario, live *probes.Live, times int) ([]probes.Outcome, error) {
 	s := newSession(ctx, runner)
 	s.runs = append(s.runs, live)
 	m := newModel(s)
+	if scenario.Group == probes.Yours {
+		m.picker.add(probes.Listed{Scenario: scenario})
+	}
 	m.first, m.times, m.repeats = live, times, times-1
 	return show(ctx, m)
 }

@@ -20,9 +20,10 @@ const patience = time.Minute
 // bench is one driver with one reader and one consumer, all removed when the test ends.
 type bench struct {
 	*testing.T
-	ctx     context.Context
-	setup   brokers.Setup
-	journal *runs.Journal
+	ctx      context.Context
+	setup    brokers.Setup
+	journal  *runs.Journal
+	settings brokers.Settings
 
 	driver    brokers.Driver
 	reader    brokers.Reader
@@ -33,7 +34,7 @@ type bench struct {
 func newBench(t *testing.T, connector brokers.Connector, setup brokers.Setup) *bench {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	t.Cleanup(cancel)
-	b := &bench{T: t, ctx: ctx, setup: setup, journal: runs.NewJournal()}
+	b := &bench{T: t, ctx: ctx, setup: setup, journal: runs.NewJournal(), settings: brokers.Settings{Partitions: 1, InFlight: 1, MaxAckPending: 1000}}
 	var err error
 	b.driver, err = connector.Connect(ctx, setup)
 	b.must(err)
@@ -55,9 +56,10 @@ func (b *bench) must(err error) {
 
 func (b *bench) start(limit brokers.Limit, messages int) {
 	b.Helper()
+	b.settings.Limit = limit
 	b.must(b.driver.Create(b.ctx, brokers.Spec{
 		Name:     "ackscope-test-" + strings.ToLower(rand.Text()[:10]),
-		Settings: brokers.Settings{Partitions: 1, InFlight: 1, Limit: limit, MaxAckPending: 1000},
+		Settings: b.settings,
 		Record:   b.journal.Record,
 	}))
 	var err error
@@ -142,8 +144,7 @@ func (b *bench) awaitDrained() {
 // awaitVerdictOrRedelivery audits the first message while the consumer waits for more, as the engine does.
 func (b *bench) awaitVerdictOrRedelivery() (redelivered bool) {
 	b.Helper()
-	first := b.recorded(runs.KindPublish)[0]
-	open := []brokers.Message{{Number: first.Message.N, Key: first.Key, Offset: first.Offset}}
+	open := b.stored()[:1]
 	waiting, stop := context.WithCancel(b.ctx)
 	next := make(chan error, 1)
 	go func() {
@@ -152,14 +153,22 @@ func (b *bench) awaitVerdictOrRedelivery() (redelivered bool) {
 	}()
 	err := adapter.Until(b.ctx, func() (bool, error) {
 		audit, err := b.reader.Audit(b.ctx, open)
+		if len(next) > 0 {
+			return true, err
+		}
 		for _, verdict := range audit.Verdicts {
 			b.journal.Record(verdict)
 		}
-		return len(next) > 0 || len(b.recorded(runs.KindVerdict)) > 0, err
+		return len(b.recorded(runs.KindVerdict)) > 0, err
 	})
 	stop()
 	nextErr := <-next
 	b.must(err)
+	if errors.Is(nextErr, brokers.ErrEvicted) {
+		b.leave()
+		b.join()
+		return b.awaitVerdictOrRedelivery()
+	}
 	if !errors.Is(nextErr, context.Canceled) {
 		b.must(nextErr)
 		if verdicts := b.recorded(runs.KindVerdict); len(verdicts) > 0 {
@@ -171,4 +180,18 @@ func (b *bench) awaitVerdictOrRedelivery() (redelivered bool) {
 		b.Fatalf("the verdict %+v lacks its message, fate or evidence", verdict)
 	}
 	return false
+}
+
+func (b *bench) stored() (messages []brokers.Message) {
+	for _, e := range b.recorded(runs.KindPublish) {
+		messages = append(messages, brokers.Message{Number: e.Message.N, Key: e.Key, Offset: e.Offset})
+	}
+	return messages
+}
+
+func (b *bench) requireVerdict(want runs.Fate) {
+	b.Helper()
+	if b.awaitVerdictOrRedelivery() || b.recorded(runs.KindVerdict)[0].Fate != want {
+		b.Errorf("the verdicts are %+v, want %s", b.recorded(runs.KindVerdict), want)
+	}
 }

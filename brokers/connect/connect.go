@@ -85,12 +85,16 @@ func (c *Connector) productOf(setup brokers.Setup) *product {
 }
 
 // targets lists the brokers that are to be had, in order of preference.
-func (c *Connector) targets(p *product) (targets []target) {
+func (c *Connector) targets(setup brokers.Setup) (targets []target) {
+	p := c.productOf(setup)
 	if word, _, _ := strings.Cut(p.given, ":"); p.given != "" && p.given != choiceLab && word != choiceEmbedded {
 		targets = append(targets, target{Broker: runs.Broker{Product: p.name, Source: runs.Remote}, choice: p.given, address: p.given})
 	}
 	if node, up := c.lab.Status(p.flag()); up {
-		targets = append(targets, target{Broker: runs.Broker{Product: p.name, Version: node.Version, Source: runs.Lab}, choice: choiceLab, address: node.Address})
+		targets = append(targets, target{Broker: runs.Broker{Product: p.name, Version: node.Version, Source: runs.Lab}, choice: choiceLab, address: node.FullAddress()})
+	}
+	if setup.RealOnly {
+		return targets
 	}
 	for _, e := range p.embedded {
 		targets = append(targets, target{Broker: e.Broker, choice: choiceEmbedded + ":" + e.Version, start: e.Start})
@@ -98,7 +102,7 @@ func (c *Connector) targets(p *product) (targets []target) {
 	return targets
 }
 
-func (p *product) choose(targets []target) (target, error) {
+func (p *product) choose(setup brokers.Setup, targets []target) (target, error) {
 	p.mu.Lock()
 	choice := p.choice
 	p.mu.Unlock()
@@ -112,6 +116,8 @@ func (p *product) choose(targets []target) (target, error) {
 		}
 	}
 	switch {
+	case setup.RealOnly:
+		return target{}, brokers.Unsupported("%s has no stand-in and needs real %s; run `ackscope lab up %s`, or name a broker with --%[3]s", setup.Name, p.name, p.flag())
 	case choice != choiceLab:
 		return target{}, brokers.Invalid("--%s %s: the embedded forms of %s are %s", p.flag(), choice, p.name, strings.Join(valid, " and "))
 	case !p.inLab:
@@ -123,8 +129,8 @@ func (p *product) choose(targets []target) (target, error) {
 // Locate says which broker a setup would meet, and which others it could.
 func (c *Connector) Locate(setup brokers.Setup) brokers.Location {
 	p := c.productOf(setup)
-	targets := c.targets(p)
-	found, err := p.choose(targets)
+	targets := c.targets(setup)
+	found, err := p.choose(setup, targets)
 	location := brokers.Location{Broker: found.Broker, Err: err, LabIsDown: p.inLab}
 	for _, t := range targets {
 		location.Options = append(location.Options, t.Broker)
@@ -136,7 +142,7 @@ func (c *Connector) Locate(setup brokers.Setup) brokers.Location {
 // Use makes a setup, and the others of its product, meet that broker from now on, if it is to be had.
 func (c *Connector) Use(setup brokers.Setup, broker runs.Broker) bool {
 	p := c.productOf(setup)
-	for _, t := range c.targets(p) {
+	for _, t := range c.targets(setup) {
 		// Only stand-ins come in several versions at once.
 		if t.Source == broker.Source && (t.Source != runs.StandIn || t.Version == broker.Version) {
 			p.mu.Lock()
@@ -160,7 +166,7 @@ func (c *Connector) StartLab(ctx context.Context, setup brokers.Setup, progress 
 // Connect reaches a setup's broker for one run.
 func (c *Connector) Connect(ctx context.Context, setup brokers.Setup) (brokers.Driver, error) {
 	p := c.productOf(setup)
-	found, err := p.choose(c.targets(p))
+	found, err := p.choose(setup, c.targets(setup))
 	if err != nil {
 		return nil, err
 	}
@@ -197,6 +203,9 @@ type ownServer struct {
 	brokers.Driver
 	server brokers.Server
 }
+
+// Unwrap gives the driver whose optional interfaces this one would hide.
+func (o ownServer) Unwrap() brokers.Driver { return o.Driver }
 
 func (o ownServer) Close(ctx context.Context) error {
 	return errors.Join(o.Driver.Close(ctx), o.server.Close())

@@ -8,14 +8,20 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// The metadata.version at which a share group can have a delivery limit of its own.
-const perGroupLimitLevel = 30
+const (
+	// The metadata.version from which a share fetch can stop within a batch.
+	recordLimitLevel = 28
+	// The metadata.version from which a share group can have a delivery limit of its own.
+	perGroupLimitLevel = 30
+	// The share.version that has dead-letter topics.
+	deadLetterLevel = 2
+)
 
 // releases gives the first metadata.version of each release, newest first.
 var releases = []struct {
 	level   int16
 	version string
-}{{34, "4.5+"}, {31, "4.4"}, {perGroupLimitLevel, "4.3"}, {28, "4.2"}, {26, "4.1"}, {22, "4.0"}}
+}{{34, "4.5+"}, {31, "4.4"}, {perGroupLimitLevel, "4.3"}, {recordLimitLevel, "4.2"}, {26, "4.1"}, {22, "4.0"}}
 
 // features are the levels that a cluster has finalized.
 type features struct {

@@ -1,162 +1,161 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
 	"ackscope/runs"
 )
 
-// groupHeartbeat is how soon a member learns of a rebalance. The client's default is 3 s.
-const groupHeartbeat = 100 * time.Millisecond
+type groupDriver struct{ *driver }
 
-type groupDriver struct{ *topic }
+func dialGroup(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
+	d, err := dial(ctx, at)
+	if err != nil {
+		return nil, err
+	}
+	return groupDriver{d}, nil
+}
 
-func (d groupDriver) NewReader(_ context.Context, name string) (brokers.Reader, error) {
-	return &consumerGroup{topic: d.topic, name: name, group: d.newGroup(name), held: map[string][]int32{}}, nil
+func (d groupDriver) Create(ctx context.Context, spec brokers.Spec) error {
+	err := d.createLog(ctx, spec)
+	if err == nil && spec.Settings.OnFail == adapter.VerbSetAside {
+		d.aside, err = d.createTopic(ctx, spec.Name+"-retry", 1, nil)
+	}
+	return err
+}
+
+func (d groupDriver) NewReader(ctx context.Context, name string) (brokers.Reader, error) {
+	g := &consumerGroup{group: group{d.driver, name}, members: map[string]*groupMember{}}
+	d.groups = append(d.groups, g)
+	if !d.spec.Settings.ResetToLatest {
+		return g, nil
+	}
+	// Left to the client, "latest" would race the next publish.
+	return g, explain("starting the group at the end of the log", g.commit(ctx, d.ends), "")
 }
 
 // consumerGroup speaks the classic protocol with the range assignor, as the Java client does by default.
 type consumerGroup struct {
-	*topic
-	name, group string
-
-	mu   sync.Mutex
-	held map[string][]int32 // partitions by consumer, as each client knows them
+	group
+	members map[string]*groupMember
 }
 
 func (g *consumerGroup) Rules() runs.Rules { return runs.Rules{Offsets: true} }
 
-func (g *consumerGroup) Join(_ context.Context, name string) (brokers.Consumer, error) {
-	hold := func(partitions []int32) {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.held[name] = partitions
-	}
-	hold(nil)
-	client, err := g.connect(name,
-		kgo.ConsumerGroup(g.group), kgo.ConsumeTopics(g.spec.Name), kgo.DisableAutoCommit(),
-		kgo.Balancers(kgo.RangeBalancer()), kgo.HeartbeatInterval(groupHeartbeat),
-		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, topics map[string][]int32) {
-			g.spec.Record(assigned(name, topics[g.spec.Name]))
-			hold(slices.Sorted(slices.Values(topics[g.spec.Name])))
-		}),
-		kgo.OnPartitionsRevoked(func(context.Context, *kgo.Client, map[string][]int32) { hold(nil) }),
-	)
-	if err != nil {
-		return nil, err
-	}
-	return &groupMember{member: member{name: name, client: client}, group: g}, nil
-}
-
 func (g *consumerGroup) AwaitAssignments(ctx context.Context) error {
 	return adapter.Until(ctx, func() (bool, error) {
-		groups, err := g.admin.DescribeGroups(ctx, g.group)
+		for _, m := range g.members {
+			if err := m.standing.rejection(); err != nil {
+				return false, explain(fmt.Sprint("joining with a session timeout of ", g.spec.Settings.SessionTimeout), err, "a stock broker allows 6s to 30m")
+			}
+		}
+		groups, err := g.admin.DescribeGroups(ctx, g.id())
 		if err != nil {
 			return false, unlessRetriable(err)
 		}
-		return g.agrees(groups[g.group]), nil
+		return g.agrees(groups[g.id()]), nil
 	})
 }
 
 // agrees reports whether the group is stable and every client knows the share that the coordinator gave it.
 func (g *consumerGroup) agrees(described kadm.DescribedGroup) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
 	dealt := 0
-	for _, m := range described.Members {
+	for _, listed := range described.Members {
 		var partitions []int32
-		if assignment, ok := m.Assigned.AsConsumer(); ok && len(assignment.Topics) > 0 {
+		if assignment, ok := listed.Assigned.AsConsumer(); ok && len(assignment.Topics) > 0 {
 			partitions = slices.Sorted(slices.Values(assignment.Topics[0].Partitions))
 		}
-		if !slices.Equal(partitions, g.held[m.ClientID]) {
+		if m := g.members[listed.ClientID]; m == nil || !m.standing.holds(partitions) {
 			return false
 		}
 		dealt += len(partitions)
 	}
-	return described.State == "Stable" && len(described.Members) == len(g.held) && dealt == len(g.ends)
+	return described.State == "Stable" && len(described.Members) == len(g.members) && dealt == len(g.ends)
 }
 
 func (g *consumerGroup) Observe(ctx context.Context) error {
-	_, err := g.Audit(ctx, nil)
+	_, err := g.readProgress(ctx)
 	return err
 }
 
-func (g *consumerGroup) Audit(ctx context.Context, _ []brokers.Message) (brokers.Audit, error) {
-	committed, err := g.admin.FetchOffsets(ctx, g.group)
-	if err == nil {
-		err = committed.Error()
+func (g *consumerGroup) readProgress(ctx context.Context) (p progress, _ error) {
+	committed, err := g.admin.FetchOffsets(ctx, g.id())
+	if err := cmp.Or(err, committed.Error()); err != nil {
+		return p, explain("fetching the committed offsets", err, "")
 	}
+	starts, err := g.log.starts(ctx)
 	if err != nil {
-		return brokers.Audit{}, explain("fetching the committed offsets", err, "")
+		return p, err
 	}
-	var p progress
 	for partition, end := range g.ends {
-		offset, _ := committed.Lookup(g.spec.Name, int32(partition))
 		// A partition with no commit is read from its start.
-		next := max(int(offset.At), 0)
+		next := starts[partition]
+		if offset, found := committed.Lookup(g.log.name, int32(partition)); found && offset.At >= 0 {
+			next = int(offset.At)
+		}
 		p.offsets, p.lag = append(p.offsets, next), p.lag+end-next
 	}
-	p.record(g.spec.Record, g.name)
-	return p.audit("committed offset"), nil
+	return p, g.record(ctx, p)
+}
+
+// Audit finds the messages that a reset has carried the group past.
+func (g *consumerGroup) Audit(ctx context.Context, open []brokers.Message) (brokers.Audit, error) {
+	p, err := g.readProgress(ctx)
+	if err != nil {
+		return brokers.Audit{}, err
+	}
+	audit := p.audit("committed offset")
+	starts, err := g.log.starts(ctx)
+	for _, m := range open {
+		if next := p.offsets[m.Partition]; err == nil && m.Offset.N < next && m.Offset.N >= starts[m.Partition] {
+			audit.Verdicts = append(audit.Verdicts, adapter.Verdict(g.reader, m.Number, runs.Skipped,
+				fmt.Sprintf("never handled, and still in the log at offset %d, but the group has committed %d", m.Offset.N, next)))
+		}
+	}
+	return audit, err
 }
 
 func (g *consumerGroup) Rewind(ctx context.Context) error {
-	start, err := g.logStart(ctx)
+	starts, err := g.log.starts(ctx)
+	if err == nil && len(g.members) == 0 {
+		err = g.dismissDead(ctx)
+	}
 	if err == nil {
-		var committed kadm.OffsetResponses
-		if committed, err = g.admin.CommitOffsets(ctx, g.group, start); err == nil {
-			err = committed.Error()
-		}
+		err = g.commit(ctx, starts)
 	}
 	return g.rewound(err)
 }
 
-type groupMember struct {
-	member
-	group *consumerGroup
+// commit sets the offsets from outside, which only an empty group allows.
+func (g *consumerGroup) commit(ctx context.Context, offsets []int) error {
+	committed, err := g.admin.CommitOffsets(ctx, g.id(), g.log.at(offsets))
+	return cmp.Or(err, committed.Error())
 }
 
-func (m *groupMember) Next(ctx context.Context) (brokers.Delivery, error) {
-	delivery, err := m.next(ctx, m.group.spec.Settings.InFlight)
-	if err == nil {
-		delivery.Counters = runs.Counters{"offset": int(m.current.Offset)}
+func (g *consumerGroup) Resume(context.Context) error {
+	for _, m := range g.members {
+		m.resume()
 	}
-	return delivery, err
-}
-
-func (m *groupMember) Ack(ctx context.Context) error {
-	err := m.client.CommitRecords(ctx, m.current)
-	if errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.UnknownMemberID) {
-		return brokers.Refused("%w", err)
-	}
-	return err
-}
-
-// Fail seeks back. The rest of that partition's poll lies behind the record and
-// is fetched again; the other partitions carry on.
-func (m *groupMember) Fail(context.Context, string) error {
-	failed := m.current
-	m.polled = slices.DeleteFunc(m.polled, func(r *kgo.Record) bool { return r.Partition == failed.Partition })
-	m.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{
-		failed.Topic: {failed.Partition: {Epoch: -1, Offset: failed.Offset}},
-	})
 	return nil
 }
 
-func (m *groupMember) Leave(ctx context.Context) error {
-	err := m.leave(ctx)
-	m.group.mu.Lock()
-	defer m.group.mu.Unlock()
-	delete(m.group.held, m.name)
+func (g *consumerGroup) dismissDead(ctx context.Context) error {
+	groups, err := g.admin.DescribeGroups(ctx, g.id())
+	request := kmsg.NewPtrLeaveGroupRequest()
+	request.Group = g.id()
+	for _, listed := range groups[g.id()].Members {
+		request.Members = append(request.Members, kmsg.LeaveGroupRequestMember{MemberID: listed.MemberID})
+	}
+	if len(request.Members) > 0 {
+		_, err = request.RequestWith(ctx, g.client)
+	}
 	return err
 }

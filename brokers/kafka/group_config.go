@@ -2,34 +2,43 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
 )
 
 // groupSetting is one entry of a group's configuration, which kadm cannot alter.
-type groupSetting struct{ group, name, value string }
+type groupSetting struct {
+	group, name, value string
+	stock              string // what a stock broker allows, if it has bounds
+}
 
 // configure applies settings to one group, and returns its whole configuration once the broker serves them.
-func (t *topic) configure(ctx context.Context, settings []groupSetting) (inEffect map[string]string, err error) {
+func (d *driver) configure(ctx context.Context, settings []groupSetting) (inEffect map[string]string, err error) {
 	for _, setting := range settings {
-		t.settings = append(t.settings, setting)
-		if err := t.alter(ctx, setting, kmsg.IncrementalAlterConfigOpSet); err != nil {
+		d.settings = append(d.settings, setting)
+		err := d.alter(ctx, setting, kmsg.IncrementalAlterConfigOpSet)
+		if errors.Is(err, brokers.ErrInvalid) && setting.stock != "" {
+			return nil, fmt.Errorf("%w (a stock broker allows %s)", err, setting.stock)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	last := settings[len(settings)-1]
 	err = adapter.Until(ctx, func() (_ bool, err error) {
-		inEffect, err = t.describe(ctx, last.group)
+		inEffect, err = d.describe(ctx, last.group)
 		return inEffect[last.name] == last.value, err
 	})
 	return inEffect, explain("reading the group's configuration", err, "")
 }
 
-func (t *topic) alter(ctx context.Context, setting groupSetting, op kmsg.IncrementalAlterConfigOp) error {
+func (d *driver) alter(ctx context.Context, setting groupSetting, op kmsg.IncrementalAlterConfigOp) error {
 	change := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: setting.name, Op: op}
 	doing := fmt.Sprintf("removing %s from the group %s", setting.name, setting.group)
 	if op == kmsg.IncrementalAlterConfigOpSet {
@@ -41,7 +50,7 @@ func (t *topic) alter(ctx context.Context, setting groupSetting, op kmsg.Increme
 		ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: setting.group,
 		Configs: []kmsg.IncrementalAlterConfigsRequestResourceConfig{change},
 	}}
-	response, err := request.RequestWith(ctx, t.client)
+	response, err := request.RequestWith(ctx, d.client)
 	if err != nil || len(response.Resources) == 0 {
 		return explain(doing, err, "")
 	}
@@ -49,10 +58,10 @@ func (t *topic) alter(ctx context.Context, setting groupSetting, op kmsg.Increme
 	return explain(doing, kerr.ErrorForCode(result.ErrorCode), orEmpty(result.ErrorMessage))
 }
 
-func (t *topic) describe(ctx context.Context, group string) (map[string]string, error) {
+func (d *driver) describe(ctx context.Context, group string) (map[string]string, error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group}}
-	response, err := request.RequestWith(ctx, t.client)
+	response, err := request.RequestWith(ctx, d.client)
 	if err != nil {
 		return nil, err
 	}

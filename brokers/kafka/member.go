@@ -2,112 +2,97 @@ package kafka
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
+	"net"
+	"sync"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"ackscope/brokers"
-	"ackscope/brokers/internal/adapter"
-	"ackscope/runs"
 )
 
-// member is what consumers of both kinds of group share: a client, and the
-// records of its last poll.
+// member is what consumers of both kinds of group share: a client that can be
+// cut off, and the records of its last poll.
 type member struct {
 	name    string
 	client  *kgo.Client
+	sockets sockets
+	abandon context.CancelFunc // ends all that the client is doing
+
 	polled  []*kgo.Record // not yet handed to the handler
+	fetched int           // the size of the last poll, until its first record is handed over
 	current *kgo.Record
 }
 
-// next hands out the polled records one by one, and polls for up to most when they run out.
-func (m *member) next(ctx context.Context, most int) (delivery brokers.Delivery, err error) {
-	for len(m.polled) == 0 {
-		fetches := m.client.PollRecords(ctx, most)
-		m.polled = fetches.Records()
-		delivery.Fetched = len(m.polled)
-		if err := unlessRetriable(fetches.Err()); err != nil {
-			return delivery, err
-		}
+func (m *member) connect(d *driver, options ...kgo.Opt) (err error) {
+	var ctx context.Context
+	ctx, m.abandon = context.WithCancel(context.Background())
+	m.client, err = d.connect(m.name, append(options, kgo.ConsumeTopics(d.log.name), kgo.WithContext(ctx), kgo.Dialer(m.sockets.dial))...)
+	if err != nil {
+		m.abandon()
 	}
+	return err
+}
+
+func (m *member) keep(fetches kgo.Fetches) {
+	m.polled = fetches.Records()
+	m.fetched = len(m.polled)
+}
+
+// handOver makes the first of the polled records the current one.
+func (m *member) handOver() (delivery brokers.Delivery, err error) {
 	m.current, m.polled = m.polled[0], m.polled[1:]
-	delivery.Number, err = adapter.Number(m.current.Value)
+	delivery.Fetched, m.fetched = m.fetched, 0
+	delivery.Number, err = numberOf(m.current)
 	return delivery, err
 }
 
 func (m *member) leave(ctx context.Context) error {
+	defer m.abandon()
 	defer m.client.Close()
 	return m.client.LeaveGroupContext(ctx)
 }
 
-func assigned(consumer string, partitions []int32) runs.Event {
-	event := runs.Event{Kind: runs.KindAssign, Consumer: consumer}
-	for _, partition := range partitions {
-		event.Partitions = append(event.Partitions, int(partition))
-	}
-	slices.Sort(event.Partitions)
-	return event
-}
-
-func (t *topic) newGroup(reader string) string {
-	group := t.spec.Name + "-" + reader
-	t.groups = append(t.groups, group)
-	return group
-}
-
-func (t *topic) deleteGroup(ctx context.Context, group string) error {
-	// The coordinator may not have heard yet that the last member has left.
-	err := adapter.Until(ctx, func() (bool, error) {
-		_, err := t.admin.DeleteGroup(ctx, group)
-		if errors.Is(err, kerr.NonEmptyGroup) {
-			return false, nil
+// crash leaves the group to find out for itself.
+func (m *member) crash() (held []int) {
+	m.sockets.cut()
+	m.abandon()
+	m.client.Close()
+	for _, record := range append([]*kgo.Record{m.current}, m.polled...) {
+		if number, err := numberOf(record); err == nil {
+			held = append(held, number)
 		}
-		return true, err
-	})
-	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return fmt.Errorf("deleting the group %s: %w", group, err)
 	}
-	return nil
+	return held
 }
 
-// rewound reports the outcome of resetting a group's offsets.
-func (t *topic) rewound(err error) error {
-	if errors.Is(err, kerr.NonEmptyGroup) || errors.Is(err, kerr.UnknownMemberID) {
-		code, _ := errors.AsType[*kerr.Error](err)
-		return brokers.Refused("%s while members are active", code.Message)
-	}
-	if err == nil {
-		t.spec.Record(adapter.Notice("offsets reset to the start"))
-	}
-	return explain("resetting the group's offsets", err, "")
+// sockets are all the connections that a client has made.
+type sockets struct {
+	mu    sync.Mutex
+	open  []net.Conn
+	isCut bool
 }
 
-// progress is how far a group has got, as its coordinator tells it.
-type progress struct {
-	offsets []int // by partition
-	lag     int
+func (s *sockets) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: brokers.DialTimeout}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isCut {
+		_ = conn.Close()
+		return nil, net.ErrClosed
+	}
+	s.open = append(s.open, conn)
+	return conn, nil
 }
 
-func (p progress) record(record func(runs.Event), reader string) {
-	for partition, offset := range p.offsets {
-		record(adapter.Position(reader, partition, offset))
+// cut closes them, and every later one too.
+func (s *sockets) cut() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.isCut = true
+	for _, conn := range s.open {
+		_ = conn.Close()
 	}
-	record(adapter.Gauge("lag", p.lag))
-}
-
-func (p progress) audit(offsetName string) brokers.Audit {
-	const listed = 8
-	offsets := strings.Trim(fmt.Sprint(p.offsets[:min(len(p.offsets), listed)]), "[]")
-	if len(p.offsets) > listed {
-		offsets += " ..."
-	}
-	verb := " is "
-	if len(p.offsets) > 1 {
-		verb = "s are "
-	}
-	return brokers.Audit{Drained: p.lag == 0, Evidence: fmt.Sprintf("the group's lag is %d, and its %s%s%s", p.lag, offsetName, verb, offsets)}
 }

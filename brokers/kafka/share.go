@@ -1,13 +1,13 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
@@ -15,41 +15,50 @@ import (
 )
 
 const (
-	limitConfig = "share.delivery.count.limit"
-	stockLimits = "a stock broker allows 2 to 10"
+	limitConfig   = "share.delivery.count.limit"
+	lockConfig    = "share.record.lock.duration.ms"
+	sessionConfig = "share.session.timeout.ms"
+	stockLimits   = "2 to 10"
 	// defaultLimit stands in where a broker is too old to describe a group's limit.
 	defaultLimit = 5
 )
 
-type shareDriver struct{ *topic }
+type shareDriver struct{ *driver }
 
 func dialShare(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
-	t, err := dial(ctx, at)
+	d, err := dial(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	if t.features.share < 1 {
-		t.client.Close()
-		return nil, fmt.Errorf("this cluster (Kafka %s) has no share groups; they need Kafka 4.2 or later with share.version 1", t.features.version())
+	if d.features.share < 1 {
+		d.client.Close()
+		return nil, fmt.Errorf("this cluster (Kafka %s) has no share groups; they need Kafka 4.2 or later with share.version 1", d.features.version())
 	}
-	return shareDriver{t}, nil
+	return shareDriver{d}, nil
+}
+
+func (d shareDriver) Create(ctx context.Context, spec brokers.Spec) error {
+	switch s, has := spec.Settings, d.Broker(); {
+	case s.Limit.None:
+		return brokers.Invalid("a share group always has a delivery limit; set limit to default or to a number (a stock broker allows %s)", stockLimits)
+	case s.Limit.Count.Set && d.features.metadata < perGroupLimitLevel:
+		return brokers.Unsupported("a limit for one share group needs Kafka 4.3, and this is %s; set limit=default", has)
+	case s.RecordLimit && d.features.metadata < recordLimitLevel:
+		return brokers.Unsupported("acquire-mode=record_limit needs Kafka 4.2, and this is %s, which would ignore it", has)
+	case s.DeadLetter && d.features.share < deadLetterLevel:
+		return brokers.Unsupported("a dead-letter topic for a share group needs real Kafka 4.4 with share.version %d, and this is %s; "+
+			"set dead-letter=false, or start one with `ackscope lab up kafka --kafka-version 4.4.0`", deadLetterLevel, has)
+	}
+	if err := d.createLog(ctx, spec); err != nil || !spec.Settings.DeadLetter {
+		return err
+	}
+	return d.createDeadLetterTopic(ctx)
 }
 
 func (d shareDriver) NewReader(ctx context.Context, name string) (brokers.Reader, error) {
-	g := &shareGroup{topic: d.topic, name: name, group: d.newGroup(name), limit: defaultLimit}
-	settings := []groupSetting{{g.group, "share.auto.offset.reset", "earliest"}}
-	switch limit := d.spec.Settings.Limit; {
-	case limit.None:
-		return nil, brokers.Invalid("a share group always has a delivery limit; set limit to default or to a number (%s)", stockLimits)
-	case limit.Count.Set && d.features.metadata < perGroupLimitLevel:
-		return nil, fmt.Errorf("a limit for one share group needs Kafka 4.3, and this is %s; set limit=default", d.features.version())
-	case limit.Count.Set:
-		settings = append(settings, groupSetting{g.group, limitConfig, strconv.Itoa(limit.Count.N)})
-	}
-	inEffect, err := d.configure(ctx, settings)
-	if errors.Is(err, brokers.ErrInvalid) {
-		return nil, fmt.Errorf("%w (%s)", err, stockLimits)
-	}
+	g := &shareGroup{group: group{d.driver, name}, limit: defaultLimit}
+	d.groups = append(d.groups, g)
+	inEffect, err := d.configure(ctx, g.wantedSettings())
 	if limit, unknown := strconv.Atoi(inEffect[limitConfig]); unknown == nil {
 		g.limit = limit
 	}
@@ -57,24 +66,39 @@ func (d shareDriver) NewReader(ctx context.Context, name string) (brokers.Reader
 }
 
 type shareGroup struct {
-	*topic
-	name, group string
+	group
 	limit       int
 	members     int
+	deadLetters deadLetters
+}
+
+func (g *shareGroup) wantedSettings() (settings []groupSetting) {
+	add := func(wanted bool, name, value, stock string) {
+		if wanted {
+			settings = append(settings, groupSetting{g.id(), name, value, stock})
+		}
+	}
+	s := g.spec.Settings
+	add(true, "share.auto.offset.reset", "earliest", "")
+	add(s.Limit.Count.Set, limitConfig, strconv.Itoa(s.Limit.Count.N), stockLimits)
+	add(s.AckTimeout > 0, lockConfig, millis(s.AckTimeout), "15s to 1m, and the lab from 1s")
+	add(s.SessionTimeout > 0, sessionConfig, millis(s.SessionTimeout), "45s to 1m, and the lab from 2s")
+	add(s.DeadLetter, deadLetterConfig, g.deadLetterTopic(), "")
+	return settings
 }
 
 func (g *shareGroup) Rules() runs.Rules {
-	return runs.Rules{Limit: runs.Int(g.limit), Deliveries: g.limit}
+	return runs.Rules{Limit: runs.Int(g.limit), Deliveries: g.limit, TimeoutMillis: g.spec.Settings.AckTimeout.Milliseconds()}
 }
 
 func (g *shareGroup) AwaitAssignments(ctx context.Context) error {
 	return adapter.Until(ctx, func() (bool, error) {
-		groups, err := g.admin.DescribeShareGroups(ctx, g.group)
-		if err != nil || !g.isSettled(groups[g.group]) {
+		groups, err := g.admin.DescribeShareGroups(ctx, g.id())
+		if err != nil || !g.isSettled(groups[g.id()]) {
 			return false, unlessRetriable(err)
 		}
-		for _, m := range groups[g.group].Members {
-			g.spec.Record(assigned(m.ClientID, m.Assignment.Sorted()[0].Partitions))
+		for _, m := range groups[g.id()].Members {
+			g.spec.Record(adapter.Assigned(m.ClientID, m.Assignment.Sorted()[0].Partitions))
 		}
 		return true, nil
 	})
@@ -84,46 +108,48 @@ func (g *shareGroup) AwaitAssignments(ctx context.Context) error {
 // "Stable" long before that, while its first member still holds every partition.
 func (g *shareGroup) isSettled(described kadm.DescribedShareGroup) bool {
 	for _, m := range described.Members {
-		if m.MemberEpoch != described.GroupEpoch || len(m.Assignment[g.spec.Name]) == 0 {
+		if m.MemberEpoch != described.GroupEpoch || len(m.Assignment[g.log.name]) == 0 {
 			return false
 		}
 	}
 	return len(described.Members) == g.members && described.AssignmentEpoch == described.GroupEpoch &&
-		len(described.AssignedPartitions()[g.spec.Name]) == len(g.ends)
+		len(described.AssignedPartitions()[g.log.name]) == len(g.ends)
 }
 
 func (g *shareGroup) Observe(ctx context.Context) error {
 	_, _, err := g.readProgress(ctx)
-	return err
+	return cmp.Or(err, g.readDeadLetters(ctx))
 }
 
 // readProgress also says for each partition whether the group is done with all of it.
 // Only the lag can tell: the stored start offset trails the real one by a write.
 func (g *shareGroup) readProgress(ctx context.Context) (p progress, finished []bool, err error) {
-	groups, err := g.admin.DescribeShareGroupOffsets(ctx, g.group)
-	if err == nil {
-		err = groups.Error()
-	}
-	if err != nil {
+	groups, err := g.admin.DescribeShareGroupOffsets(ctx, g.id())
+	if err := cmp.Or(err, groups.Error()); err != nil {
 		return p, nil, explain("describing the share group's offsets", err, "")
 	}
+	starts, err := g.log.starts(ctx)
+	if err != nil {
+		return p, nil, err
+	}
 	for partition, end := range g.ends {
-		offset, found := groups[g.group].Offsets.Lookup(g.spec.Name, int32(partition))
+		offset, found := groups[g.id()].Offsets.Lookup(g.log.name, int32(partition))
 		start, lag := max(int(offset.StartOffset), 0), int(offset.Lag)
 		if !found || offset.Err != nil || lag < 0 {
 			lag = end - start
 		}
+		// The stored state does not follow retention.
+		lag = min(lag, end-starts[partition])
 		p.offsets, p.lag, finished = append(p.offsets, start), p.lag+lag, append(finished, lag == 0)
 	}
-	p.record(g.spec.Record, g.name)
-	return p, finished, nil
+	return p, finished, g.record(ctx, p)
 }
 
 // Audit finds archived records. Kafka does not tell them from accepted ones, so
 // the proof is that the group is past a record which no consumer accepted.
 func (g *shareGroup) Audit(ctx context.Context, open []brokers.Message) (brokers.Audit, error) {
 	p, finished, err := g.readProgress(ctx)
-	if err != nil {
+	if err := cmp.Or(err, g.readDeadLetters(ctx)); err != nil {
 		return brokers.Audit{}, err
 	}
 	audit := p.audit("last stored start offset")
@@ -131,26 +157,52 @@ func (g *shareGroup) Audit(ctx context.Context, open []brokers.Message) (brokers
 		if !finished[m.Partition] && p.offsets[m.Partition] <= m.Offset.N {
 			continue
 		}
-		records, _, err := g.plainRead(ctx, m.Partition, m.Offset.N, nil)
-		if err != nil && !errors.Is(err, kerr.OffsetOutOfRange) {
-			return audit, explain("reading the archived record", err, "")
+		verdicts, err := g.judgeUnaccepted(ctx, m, p.lag)
+		if err != nil {
+			return audit, err
 		}
-		if len(records) == 0 || !m.Offset.Is(int(records[0].Offset)) {
-			continue
-		}
-		audit.Verdicts = append(audit.Verdicts, adapter.Verdict(g.name, m.Number, runs.Archived,
-			fmt.Sprintf("never accepted, yet the group is done with it (lag %d); a plain read still finds it at offset %d", p.lag, m.Offset.N)))
+		audit.Verdicts = append(audit.Verdicts, verdicts...)
 	}
 	return audit, nil
 }
 
+func (g *shareGroup) judgeUnaccepted(ctx context.Context, m brokers.Message, lag int) ([]runs.Event, error) {
+	why := fmt.Sprintf("never accepted, yet the group is done with it (lag %d)", lag)
+	if g.spec.Settings.DeadLetter {
+		if verdict, found := g.deadLettered(m); found {
+			return []runs.Event{verdict}, nil
+		}
+		if g.deadLetters.mayBeOnItsWay(m) {
+			return nil, nil
+		}
+		why += ", and it never reached the dead-letter topic"
+	}
+	if there, err := g.log.holds(ctx, m.Partition, m.Offset.N); !there {
+		return nil, err
+	}
+	return []runs.Event{adapter.Verdict(g.reader, m.Number, runs.Archived, fmt.Sprintf("%s; a plain read still finds it at offset %d", why, m.Offset.N))}, nil
+}
+
 func (g *shareGroup) Rewind(ctx context.Context) error {
-	start, err := g.logStart(ctx)
-	if err == nil {
-		var altered kadm.AlterShareGroupOffsetsResponses
-		if altered, err = g.admin.AlterShareGroupOffsets(ctx, g.group, start); err == nil {
-			err = altered.Error()
+	starts, err := g.log.starts(ctx)
+	if err == nil && g.members == 0 {
+		err = g.dismissDead(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	altered, err := g.admin.AlterShareGroupOffsets(ctx, g.id(), g.log.at(starts))
+	return g.rewound(cmp.Or(err, altered.Error()))
+}
+
+func (g *shareGroup) dismissDead(ctx context.Context) error {
+	groups, err := g.admin.DescribeShareGroups(ctx, g.id())
+	for _, listed := range groups[g.id()].Members {
+		request := kmsg.NewPtrShareGroupHeartbeatRequest()
+		request.GroupID, request.MemberID, request.MemberEpoch = g.id(), listed.MemberID, -1
+		if _, err := request.RequestWith(ctx, g.client); err != nil {
+			return err
 		}
 	}
-	return g.rewound(err)
+	return err
 }

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,23 +15,26 @@ import (
 	"ackscope/runs"
 )
 
-// holdConnection keeps a slow member's connection open. Closing it would release its records.
-const holdConnection = 10 * time.Minute
+const (
+	// holdConnection keeps a slow member's connection open. Closing it would release its records.
+	holdConnection = 10 * time.Minute
+	// lockMargin is how long after its deadline a lock has surely expired.
+	lockMargin = 100 * time.Millisecond
+)
 
 type shareMember struct {
 	member
 	group      *shareGroup
-	unanswered bool
+	unanswered []*kgo.Record // the current record and those that it hung on
 
 	mu     sync.Mutex
 	ackErr error // set by the client's callback
 }
 
-func (g *shareGroup) Join(_ context.Context, name string) (_ brokers.Consumer, err error) {
+func (g *shareGroup) Join(_ context.Context, name string) (brokers.Consumer, error) {
 	m := &shareMember{member: member{name: name}, group: g}
-	m.client, err = g.connect(name,
-		kgo.ShareGroup(g.group), kgo.ConsumeTopics(g.spec.Name), kgo.ConnIdleTimeout(holdConnection),
-		kgo.ShareMaxRecords(int32(g.spec.Settings.InFlight)),
+	options := []kgo.Opt{
+		kgo.ShareGroup(g.id()), kgo.ConnIdleTimeout(holdConnection), kgo.ShareMaxRecords(int32(g.spec.Settings.InFlight)),
 		// By default the client acquires records ahead of the poll, which would hold more than in-flight says.
 		kgo.MaxConcurrentFetches(0),
 		kgo.ShareAckCallback(func(_ *kgo.Client, results kgo.ShareAckResults) {
@@ -38,43 +42,87 @@ func (g *shareGroup) Join(_ context.Context, name string) (_ brokers.Consumer, e
 			defer m.mu.Unlock()
 			m.ackErr = errors.Join(m.ackErr, results.Error())
 		}),
-	)
-	if err != nil {
+	}
+	if g.spec.Settings.RecordLimit {
+		options = append(options, kgo.ShareMaxRecordsStrict())
+	}
+	if err := m.connect(g.driver, options...); err != nil {
 		return nil, err
 	}
 	g.members++
 	return m, nil
 }
 
-// Next takes all that the broker has acquired for this member, since the client
-// accepts whatever is unanswered at the next poll.
 func (m *shareMember) Next(ctx context.Context) (brokers.Delivery, error) {
+	for len(m.polled) == 0 {
+		if err := m.poll(ctx); err != nil {
+			return brokers.Delivery{}, err
+		}
+	}
+	delivery, err := m.handOver()
+	m.unanswered = append(m.unanswered, m.current)
+	delivery.Counters = runs.Counters{counterDeliveries: int(m.current.DeliveryCount())}
+	return delivery, err
+}
+
+// poll takes all that the broker has acquired for this member, since the client
+// accepts whatever is unanswered at the next poll.
+func (m *shareMember) poll(ctx context.Context) error {
+	if err := m.outwaitLocks(ctx); err != nil {
+		return err
+	}
 	// Now and then the client slips in a fetch just as a poll returns. That can put a release
 	// behind later records, so the run says when it happened.
-	if early := m.client.BufferedFetchRecords(); early > 0 && len(m.polled) == 0 {
+	if early := m.client.BufferedFetchRecords(); early > 0 {
 		m.group.spec.Record(adapter.Notice("%s fetched %d ahead of its poll", m.name, early))
 	}
-	delivery, err := m.next(ctx, 0)
-	if err == nil {
-		m.unanswered = true
-		delivery.Counters = runs.Counters{"delivery count": int(m.current.DeliveryCount())}
+	fetches := m.client.PollFetches(ctx)
+	m.keep(fetches)
+	return unlessRetriable(fetches.Err())
+}
+
+// outwaitLocks keeps a poll from accepting the records that the handler hung on.
+// Once the broker has taken them back, a release means nothing to it.
+func (m *shareMember) outwaitLocks(ctx context.Context) error {
+	if len(m.unanswered) == 0 {
+		return nil
 	}
-	return delivery, err
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(time.Until(m.unanswered[0].AcquisitionDeadline()) + lockMargin):
+	}
+	m.releaseUnanswered()
+	return unlessRefused(m.flush(ctx))
+}
+
+func (m *shareMember) releaseUnanswered() {
+	for _, record := range slices.Concat(m.unanswered, m.polled) {
+		record.Ack(kgo.AckRelease)
+	}
+	m.unanswered = nil
 }
 
 func (m *shareMember) Ack(ctx context.Context) error { return m.answer(ctx, kgo.AckAccept) }
 
 func (m *shareMember) Fail(ctx context.Context, verb string) error {
-	if verb == verbReject {
+	switch verb {
+	case adapter.VerbHang:
+		return nil
+	case verbReject:
 		return m.answer(ctx, kgo.AckReject)
 	}
 	return m.answer(ctx, kgo.AckRelease)
 }
 
-// answer waits for the broker, which passes over a record whose release it is still storing.
 func (m *shareMember) answer(ctx context.Context, status kgo.AckStatus) error {
 	m.current.Ack(status)
-	m.unanswered = false
+	m.unanswered = m.unanswered[:len(m.unanswered)-1]
+	return m.flush(ctx)
+}
+
+// flush waits for the broker, which passes over a record whose release it is still storing.
+func (m *shareMember) flush(ctx context.Context) error {
 	if err := m.client.FlushAcks(ctx); err != nil {
 		return err
 	}
@@ -90,11 +138,11 @@ func (m *shareMember) answer(ctx context.Context, status kgo.AckStatus) error {
 
 func (m *shareMember) Leave(ctx context.Context) error {
 	m.group.members--
-	if m.unanswered {
-		m.current.Ack(kgo.AckRelease)
-	}
-	for _, record := range m.polled {
-		record.Ack(kgo.AckRelease)
-	}
+	m.releaseUnanswered()
 	return m.leave(ctx)
+}
+
+func (m *shareMember) Crash(context.Context) ([]int, error) {
+	m.group.members--
+	return m.crash(), nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"ackscope/brokers"
+	"ackscope/brokers/rabbitmq"
 )
 
 // The brokers that a lab can run.
@@ -49,6 +50,16 @@ type Node struct {
 	Address    string `json:"address"`
 	Version    string `json:"version"`
 	Management string `json:"management,omitempty"`
+	// StreamPort is where RabbitMQ speaks the stream protocol.
+	StreamPort int `json:"stream_port,omitempty"`
+}
+
+// FullAddress is the address with all that an adapter needs to know.
+func (n Node) FullAddress() string {
+	if n.StreamPort == 0 {
+		return n.Address
+	}
+	return fmt.Sprintf("%s?%s=%d", n.Address, rabbitmq.StreamPortOption, n.StreamPort)
 }
 
 // Options adjust how a broker is brought up.

@@ -32,13 +32,14 @@ func startRabbit(ctx context.Context, s site) (Node, error) {
 			return Node{}, err
 		}
 	}
-	ports, err := freePorts(4)
+	ports, err := freePorts(5)
 	if err != nil {
 		return Node{}, err
 	}
-	amqpPort, httpPort, distributionPort, epmdPort := ports[0], ports[1], ports[2], ports[3]
+	amqpPort, httpPort, distributionPort, epmdPort, streamPort := ports[0], ports[1], ports[2], ports[3], ports[4]
 	if err := s.write("rabbitmq.conf",
 		"listeners.tcp.1 = "+loopback(amqpPort),
+		"stream.listeners.tcp.1 = "+loopback(streamPort), "stream.advertised_host = 127.0.0.1",
 		"management.tcp.ip = 127.0.0.1",
 		fmt.Sprint("management.tcp.port = ", httpPort),
 		"distribution.listener.interface = 127.0.0.1",
@@ -46,7 +47,11 @@ func startRabbit(ctx context.Context, s site) (Node, error) {
 	); err != nil {
 		return Node{}, err
 	}
-	if err := s.write("enabled_plugins", "[rabbitmq_management]."); err != nil {
+	if err := s.write("enabled_plugins", "[rabbitmq_management, rabbitmq_stream]."); err != nil {
+		return Node{}, err
+	}
+	// Before 4.3, consumer timeouts are checked at this interval, which is a minute by default.
+	if err := s.write("advanced.config", "[{rabbit, [{channel_tick_interval, 100}]}]."); err != nil {
 		return Node{}, err
 	}
 
@@ -72,7 +77,7 @@ func startRabbit(ctx context.Context, s site) (Node, error) {
 	if err := (process{s.dir, "epmd"}).start(epmd); err != nil {
 		return Node{}, err
 	}
-	node := Node{Address: "amqp://" + loopback(amqpPort), Version: install.version, Management: "http://" + loopback(httpPort)}
+	node := Node{Address: "amqp://" + loopback(amqpPort), Version: install.version, Management: "http://" + loopback(httpPort), StreamPort: streamPort}
 	return node, process{s.dir, "rabbitmq"}.start(server)
 }
 

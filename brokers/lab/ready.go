@@ -25,7 +25,7 @@ func awaitService(ctx context.Context, recipe recipe, dir string, node Node) err
 	defer cancel()
 	for _, setup := range recipe.setups {
 		for {
-			err := roundTrip(ctx, setup, brokers.Endpoint{Address: node.Address, Source: runs.Lab})
+			err := roundTrip(ctx, setup, brokers.Endpoint{Address: node.FullAddress(), Source: runs.Lab})
 			if err == nil {
 				break
 			}

@@ -1,22 +1,13 @@
-// Package nats adapts NATS JetStream, and embeds the real server.
+// Package nats adapts core NATS and JetStream, and embeds the real server.
 package nats
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
-	"ackscope/runs"
 )
 
 // Product is the broker's name.
@@ -26,133 +17,66 @@ const (
 	verbNak  = "nak"
 	verbTerm = "term"
 
-	// publishWindow is how many messages may await their confirmation at once.
-	publishWindow = 1000
+	counterDeliveries = "num_delivered"
+	counterSequence   = "stream_seq"
+)
+
+var (
+	retentionKnob = brokers.Knob{Name: "retention", Default: "keep", Native: "max_age, max_msgs_per_subject"}
+	replicasKnob  = brokers.Knob{Name: "replicas", Default: "default", Native: "num_replicas"}
 )
 
 // Setups lists the ways of using NATS.
 func Setups() []brokers.Setup {
+	limits := durableSetup("nats-limits", "a limits stream: a log, with an answer per message", jetstream.LimitsPolicy)
+	limits.Keeps, limits.Compacts, limits.Knobs = true, true, append(limits.Knobs, retentionKnob)
 	return []brokers.Setup{
-		setup("nats-workqueue", "a work-queue stream: an ack deletes the message", jetstream.WorkQueuePolicy),
-		setup("nats-limits", "a limits stream: a log, with an answer per message", jetstream.LimitsPolicy),
+		durableSetup("nats-workqueue", "a work-queue stream: an ack deletes the message", jetstream.WorkQueuePolicy),
+		limits,
+		{
+			Name: "nats-ordered", Product: Product, Summary: "an ordered consumer: a log, read from a sequence with no acks",
+			Keeps: true, Offsets: true, Solo: true, Compacts: true, Ack: "done", Counters: []string{counterSequence},
+			Verbs: adapter.OffsetVerbs("restart", "start a new consumer at its sequence"),
+			Knobs: []brokers.Knob{{Name: "in-flight", Default: "1", Native: "pull size"}, adapter.OffsetRetryDelay, retentionKnob, replicasKnob},
+			Dial: func(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
+				s, err := dialStream(ctx, at, jetstream.LimitsPolicy)
+				return &orderedStream{stream: s}, err
+			},
+		},
+		coreSetup("nats-core", "plain subscribers: each gets a copy, and nothing is stored", false),
+		coreSetup("nats-queue-group", "a queue group: one member gets it, and nothing is stored", true),
 	}
 }
 
-func setup(name, summary string, retention jetstream.RetentionPolicy) brokers.Setup {
+func durableSetup(name, summary string, retention jetstream.RetentionPolicy) brokers.Setup {
 	return brokers.Setup{
-		Name: name, Product: Product, Summary: summary, Keeps: retention == jetstream.LimitsPolicy, Ack: "ack",
-		Verbs: []brokers.Verb{
-			{Name: verbNak, Word: "nak", Means: "-NAK, deliver it again"},
-			{Name: verbTerm, Word: "term", Means: "+TERM, never deliver it again"},
-		},
+		Name: name, Product: Product, Summary: summary, Ack: "ack", Counters: []string{counterDeliveries},
+		Verbs: adapter.MessageVerbs(
+			brokers.Verb{Name: verbNak, Word: "nak", Means: "-NAK, deliver it again"},
+			brokers.Verb{Name: verbTerm, Word: "term", Means: "+TERM, never deliver it again"},
+		),
 		Knobs: []brokers.Knob{
 			{Name: "limit", Default: "default", Native: "max_deliver"},
 			{Name: "in-flight", Default: "1", Native: "fetch size"},
 			{Name: "max-ack-pending", Default: "1000", Native: "max_ack_pending"},
+			{Name: "ack-timeout", Default: "default", Native: "ack_wait"},
+			{Name: "retry-delay", Default: "none", Native: "a nak with a delay"},
+			{Name: "backoff", Default: "none", Native: "backoff"},
+			replicasKnob,
 		},
 		Dial: func(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
-			return dial(ctx, at, retention)
+			return dialStream(ctx, at, retention)
 		},
 	}
 }
 
-type driver struct {
-	at        brokers.Endpoint
-	retention jetstream.RetentionPolicy
-	control   jetstream.JetStream
-	spec      brokers.Spec
-	stream    jetstream.Stream
-}
-
-func dial(ctx context.Context, at brokers.Endpoint, retention jetstream.RetentionPolicy) (brokers.Driver, error) {
-	ctx, cancel := context.WithTimeout(ctx, brokers.DialTimeout)
-	defer cancel()
-	control, err := connect(at, "ackscope")
-	if err != nil {
-		return nil, err
+func coreSetup(name, summary string, queueGroup bool) brokers.Setup {
+	return brokers.Setup{
+		Name: name, Product: Product, Summary: summary, Transient: true, Solo: !queueGroup, Ack: "done",
+		Verbs: adapter.MessageVerbs(brokers.Verb{Name: adapter.VerbSkip, Word: adapter.VerbSkip, Means: "go on; there is nobody to tell"}),
+		Dial: func(_ context.Context, at brokers.Endpoint) (brokers.Driver, error) {
+			s, err := dial(at)
+			return &subject{session: s, queueGroup: queueGroup}, err
+		},
 	}
-	if _, err := control.AccountInfo(ctx); err != nil {
-		control.Conn().Close()
-		return nil, fmt.Errorf("JetStream does not answer (does the server run with -js?): %w", err)
-	}
-	return &driver{at: at, retention: retention, control: control}, nil
-}
-
-func connect(at brokers.Endpoint, name string) (jetstream.JetStream, error) {
-	servers := strings.Count(at.Address, ",") + 1
-	conn, err := nats.Connect(at.Address,
-		nats.Name(name),
-		nats.Timeout(brokers.DialTimeout/time.Duration(servers)),
-		// A reconnect would hide a redelivery that the experiment did not cause.
-		nats.NoReconnect(),
-		// The default handler prints to stderr, over the screen. The calls that fail report it too.
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
-	)
-	if _, malformed := errors.AsType[*url.Error](err); malformed {
-		// The parser's error repeats the address, password and all.
-		return nil, brokers.Invalid("not a NATS address; write it as nats://HOST:PORT")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return jetstream.New(conn)
-}
-
-func (d *driver) Broker() runs.Broker {
-	return runs.Broker{Product: Product, Version: d.control.Conn().ConnectedServerVersion(), Source: d.at.Source}
-}
-
-func (d *driver) Create(ctx context.Context, spec brokers.Spec) (err error) {
-	d.spec = spec
-	d.stream, err = d.control.CreateStream(ctx, jetstream.StreamConfig{
-		Name: spec.Name, Subjects: []string{spec.Name + ".>"}, Retention: d.retention,
-	})
-	return explain("creating the stream", err)
-}
-
-// explain tells a value that the server rejects from a server in trouble.
-func explain(doing string, err error) error {
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.Code == http.StatusBadRequest {
-		return brokers.Invalid("%s: NATS rejects it: %s (error %d)", doing, api.Description, api.ErrorCode)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", doing, err)
-	}
-	return nil
-}
-
-func (d *driver) Publish(ctx context.Context, messages []brokers.Message) error {
-	for window := range slices.Chunk(messages, publishWindow) {
-		confirms := make([]jetstream.PubAckFuture, len(window))
-		for i, m := range window {
-			var err error
-			if confirms[i], err = d.control.PublishAsync(d.spec.Name+"."+m.Key, adapter.Body(m)); err != nil {
-				return err
-			}
-		}
-		for i, m := range window {
-			select {
-			case confirm := <-confirms[i].Ok():
-				m.Offset = runs.Int(int(confirm.Sequence))
-				d.spec.Record(adapter.Published(m))
-			case err := <-confirms[i].Err():
-				return err
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
-	}
-	return nil
-}
-
-func (d *driver) Close(ctx context.Context) error {
-	defer d.control.Conn().Close()
-	if d.spec.Name == "" {
-		return nil
-	}
-	// The stream takes its consumers with it.
-	if err := d.control.DeleteStream(ctx, d.spec.Name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-		return fmt.Errorf("deleting the stream %s: %w", d.spec.Name, err)
-	}
-	return nil
 }

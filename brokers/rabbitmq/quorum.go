@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +22,8 @@ const (
 	emptyReadings = 3
 	// deadLetterPatience is how long a message may be on its way to the dead-letter queue.
 	deadLetterPatience = 3 * time.Second
+	// delayMargin is how late a delayed retry may come.
+	delayMargin = time.Second
 )
 
 // quorumQueue is both the driver and its one reader: a queue has one set of workers.
@@ -31,6 +32,7 @@ type quorumQueue struct {
 	reader      string
 	workers     []*worker
 	deadLetters atomic.Int64
+	lastReturn  atomic.Pointer[time.Time]
 	emptySince  time.Time // when an audit first missed a message
 }
 
@@ -38,25 +40,38 @@ func (q *quorumQueue) deadLetterQueue() string { return q.spec.Name + "-dead" }
 
 func (q *quorumQueue) Create(_ context.Context, spec brokers.Spec) error {
 	q.spec = spec
-	arguments := amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeQuorum}
+	q.addPartition(spec.Name)
+	arguments := amqp.Table{}
+	if delay := spec.Settings.RetryDelay; delay > 0 {
+		// An older broker takes the arguments and ignores them, so only its version can tell.
+		if q.isBefore("4.3") {
+			return brokers.Unsupported("retry-delay needs RabbitMQ 4.3, and this is %s, which would ignore it; set retry-delay=none, or use the stand-in with --rabbitmq embedded", q.Broker())
+		}
+		arguments["x-delayed-retry-type"], arguments["x-delayed-retry-min"] = "all", delay.Milliseconds()
+	}
+	if timeout := spec.Settings.AckTimeout; timeout > 0 {
+		if arguments[amqp.ConsumerTimeoutArg] = timeout.Milliseconds(); q.isBefore("4.3") && q.at.Source == runs.Remote {
+			spec.Record(adapter.Notice("before 4.3, a stock broker checks timeouts once a minute"))
+		}
+	}
 	if limit := spec.Settings.Limit; limit.None {
 		arguments["x-delivery-limit"] = int64(-1)
 	} else if limit.Count.Set {
 		arguments["x-delivery-limit"] = int64(limit.Count.N)
 	}
 	if spec.Settings.DeadLetter {
-		if err := q.declare(q.deadLetterQueue(), amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeQuorum}); err != nil {
+		if err := q.declareQuorum(q.deadLetterQueue(), amqp.Table{}); err != nil {
 			return err
 		}
 		arguments["x-dead-letter-exchange"] = ""
 		arguments["x-dead-letter-routing-key"] = q.deadLetterQueue()
 	}
-	return q.declare(spec.Name, arguments)
+	return q.declareQuorum(spec.Name, arguments)
 }
 
 func (q *quorumQueue) NewReader(_ context.Context, name string) (brokers.Reader, error) {
 	if q.reader != "" {
-		return nil, brokers.Invalid("a queue has one set of workers, so %q cannot read apart from %q", name, q.reader)
+		return nil, brokers.Refused("a queue has one set of workers, so %q cannot read apart from %q", name, q.reader)
 	}
 	q.reader = name
 	if !q.spec.Settings.DeadLetter {
@@ -88,14 +103,14 @@ func (q *quorumQueue) readDeadLetter(letter amqp.Delivery) {
 }
 
 func (q *quorumQueue) Rules() runs.Rules {
-	limit := q.spec.Settings.Limit
-	if limit == (brokers.Limit{}) && !strings.HasPrefix(q.Broker().Version, "3.") {
+	limit, rules := q.spec.Settings.Limit, runs.Rules{TimeoutMillis: q.spec.Settings.AckTimeout.Milliseconds()}
+	if limit == (brokers.Limit{}) && !q.isBefore("4.0") {
 		limit.Count = runs.Int(defaultLimit)
 	}
-	if !limit.Count.Set || limit.Count.N < 0 {
-		return runs.Rules{}
+	if limit.Count.Set && limit.Count.N >= 0 {
+		rules.Limit, rules.Deliveries = limit.Count, limit.Count.N+1
 	}
-	return runs.Rules{Limit: limit.Count, Deliveries: limit.Count.N + 1}
+	return rules
 }
 
 // AwaitAssignments has nothing to wait for: a confirmed basic.consume is in effect.
@@ -107,18 +122,22 @@ func (q *quorumQueue) Observe(context.Context) error {
 }
 
 func (q *quorumQueue) depth() (ready, unacked int, err error) {
-	if ready, err = q.ready(q.channel); err != nil {
+	queue, err := q.inspect(q.channel)
+	if err != nil {
 		return 0, 0, err
 	}
 	for _, w := range q.workers {
-		unacked += w.inbox.unanswered()
+		unacked += w.inbox.Unanswered()
 	}
-	q.spec.Record(adapter.Gauge("ready", ready))
+	q.spec.Record(adapter.Gauge("ready", queue.Messages))
 	q.spec.Record(adapter.Gauge("held by consumers", unacked))
-	return ready, unacked, nil
+	return queue.Messages, unacked, nil
 }
 
 func (q *quorumQueue) Audit(ctx context.Context, open []brokers.Message) (brokers.Audit, error) {
+	if len(open) > 0 && q.mayBeDelaying() {
+		return brokers.Audit{Evidence: "a message may be waiting out its retry delay, which the queue's depth leaves out"}, q.Observe(ctx)
+	}
 	audit, err := q.proveEmpty(ctx)
 	if err != nil || !audit.Drained || len(open) == 0 {
 		q.emptySince = time.Time{}
@@ -138,6 +157,14 @@ func (q *quorumQueue) Audit(ctx context.Context, open []brokers.Message) (broker
 		audit.Verdicts = append(audit.Verdicts, adapter.Verdict(q.reader, m.Number, runs.Dropped, evidence))
 	}
 	return audit, nil
+}
+
+// noteReturn is called, from any goroutine, when a message may have gone back to the queue.
+func (q *quorumQueue) noteReturn() { q.lastReturn.Store(new(time.Now())) }
+
+func (q *quorumQueue) mayBeDelaying() bool {
+	delay, returned := q.spec.Settings.RetryDelay, q.lastReturn.Load()
+	return delay > 0 && returned != nil && time.Since(*returned) < delay+delayMargin
 }
 
 // proveEmpty shows that the queue has nothing left. A depth of 0 does not, since
@@ -178,14 +205,15 @@ func (q *quorumQueue) proveEmpty(ctx context.Context) (brokers.Audit, error) {
 
 func (q *quorumQueue) arrivals() (total int) {
 	for _, w := range q.workers {
-		total += w.inbox.arrivals()
+		total += w.inbox.Arrivals()
 	}
 	return total
 }
 
 func (q *quorumQueue) eachWorker(do func(*worker) error) error {
 	for _, w := range q.workers {
-		if err := do(w); err != nil {
+		// A worker that has just been evicted is about to leave.
+		if err := do(w); err != nil && !errors.Is(w.inbox.Err(), brokers.ErrEvicted) {
 			return err
 		}
 	}

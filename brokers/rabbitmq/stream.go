@@ -1,6 +1,7 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,23 +14,60 @@ import (
 	"ackscope/runs"
 )
 
-const offsetHeader = "x-stream-offset"
-
-type stream struct{ *session }
+type stream struct {
+	*session
+	retries retryQueue
+}
 
 func (s *stream) Create(_ context.Context, spec brokers.Spec) error {
 	s.spec = spec
-	return s.declare(spec.Name, amqp.Table{amqp.QueueTypeArg: amqp.QueueTypeStream})
+	if err := s.declareStream(spec.Name); err != nil {
+		return err
+	}
+	return s.retries.declare(s.session)
 }
 
 func (s *stream) NewReader(_ context.Context, name string) (brokers.Reader, error) {
-	return &cursor{session: s.session, name: name}, nil
+	return &cursor{stream: s, name: name}, nil
+}
+
+// recordSize reads the stream's first offset, since its depth is up to 5 s old.
+func (s *stream) recordSize(ctx context.Context) error {
+	if s.ends[0] == 0 {
+		return nil
+	}
+	channel, err := openChannel(s.conn, 1)
+	if err != nil {
+		return err
+	}
+	defer channel.Close()
+	deliveries, err := channel.Consume(s.spec.Name, "first", false, false, false, false, amqp.Table{offsetHeader: "first"})
+	if err != nil {
+		return fmt.Errorf("reading the stream's first offset: %w", err)
+	}
+	first, err := receive(ctx, deliveries)
+	if err == nil {
+		s.spec.Record(adapter.Gauge("stored", s.ends[0]-counters(first.Headers, offsetHeader)[offsetHeader]))
+	}
+	return err
+}
+
+func receive(ctx context.Context, deliveries <-chan amqp.Delivery) (amqp.Delivery, error) {
+	select {
+	case delivery, open := <-deliveries:
+		if !open {
+			return delivery, errors.New("RabbitMQ ended the subscription")
+		}
+		return delivery, nil
+	case <-ctx.Done():
+		return amqp.Delivery{}, ctx.Err()
+	}
 }
 
 // cursor is a position in a stream. Over AMQP 0-9-1 the broker keeps none, so
 // it follows the offsets that the broker puts on its deliveries.
 type cursor struct {
-	*session
+	*stream
 	name string
 	next atomic.Int64
 }
@@ -42,17 +80,17 @@ func (c *cursor) AwaitAssignments(context.Context) error { return nil }
 func (c *cursor) Observe(context.Context) error {
 	c.spec.Record(adapter.Position(c.name, 0, int(c.next.Load())))
 	// A stream's depth is up to 5 s old, so it only shows that the stream is still there.
-	_, err := c.ready(c.channel)
-	c.spec.Record(adapter.Gauge("confirmed", c.published))
+	_, err := c.inspect(c.channel)
+	c.spec.Record(adapter.Gauge("confirmed", c.ends[0]))
 	return err
 }
 
 func (c *cursor) Audit(ctx context.Context, _ []brokers.Message) (brokers.Audit, error) {
 	next := int(c.next.Load())
 	return brokers.Audit{
-		Drained:  next >= c.published,
-		Evidence: fmt.Sprintf("the consumer stands at x-stream-offset %d, and the stream confirmed %d messages", next, c.published),
-	}, c.Observe(ctx)
+		Drained:  next >= c.ends[0],
+		Evidence: fmt.Sprintf("the consumer stands at x-stream-offset %d, and the stream confirmed %d messages", next, c.ends[0]),
+	}, cmp.Or(c.Observe(ctx), c.recordSize(ctx))
 }
 
 func (c *cursor) Rewind(context.Context) error {
@@ -63,13 +101,13 @@ func (c *cursor) Rewind(context.Context) error {
 
 // streamConsumer reads from its cursor on.
 type streamConsumer struct {
-	cursor     *cursor
-	name       string
-	conn       *amqp.Connection
-	channel    *amqp.Channel
-	deliveries <-chan amqp.Delivery
-	current    amqp.Delivery
-	offset     int
+	cursor         *cursor
+	name           string
+	conn           link
+	channel        *amqp.Channel
+	deliveries     <-chan amqp.Delivery
+	current        amqp.Delivery
+	number, offset int
 }
 
 func (c *cursor) Join(_ context.Context, name string) (brokers.Consumer, error) {
@@ -95,18 +133,12 @@ func (s *streamConsumer) subscribe() (err error) {
 	return nil
 }
 
-func (s *streamConsumer) Next(ctx context.Context) (brokers.Delivery, error) {
-	var open bool
-	select {
-	case s.current, open = <-s.deliveries:
-	case <-ctx.Done():
-		return brokers.Delivery{}, ctx.Err()
+func (s *streamConsumer) Next(ctx context.Context) (_ brokers.Delivery, err error) {
+	if s.current, err = receive(ctx, s.deliveries); err != nil {
+		return brokers.Delivery{}, err
 	}
-	if !open {
-		return brokers.Delivery{}, errors.New("RabbitMQ ended the subscription")
-	}
-	number, err := adapter.Number(s.current.Body)
-	delivery := brokers.Delivery{Number: number, Counters: counters(s.current.Headers, offsetHeader)}
+	s.number, err = adapter.Number(s.current.Body)
+	delivery := brokers.Delivery{Number: s.number, Counters: counters(s.current.Headers, offsetHeader)}
 	s.offset = delivery.Counters[offsetHeader]
 	return delivery, err
 }
@@ -117,9 +149,12 @@ func (s *streamConsumer) Ack(context.Context) error {
 	return s.current.Ack(false)
 }
 
-// Fail subscribes again at the failed offset, since a stream takes a nack for an
-// ack. A new channel lets the broker forget what the old one had prefetched.
-func (s *streamConsumer) Fail(context.Context, string) error {
+// Fail retries by subscribing again at the failed offset, since a stream takes a nack
+// for an ack. A new channel lets the broker forget what the old one had prefetched.
+func (s *streamConsumer) Fail(ctx context.Context, verb string) error {
+	if verb != adapter.VerbRetry {
+		return s.cursor.retries.movePast(ctx, verb, s.cursor.name, s.number, s.offset, s.Ack)
+	}
 	s.cursor.next.Store(int64(s.offset))
 	if err := s.channel.Close(); err != nil {
 		return err
@@ -128,3 +163,8 @@ func (s *streamConsumer) Fail(context.Context, string) error {
 }
 
 func (s *streamConsumer) Leave(context.Context) error { return disconnect(s.conn) }
+
+// Crash holds nothing that another consumer could get. The cursor outlives it, as a stored offset would.
+func (s *streamConsumer) Crash(context.Context) ([]int, error) {
+	return []int{s.number}, s.conn.socket.Close()
+}

@@ -1,10 +1,12 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -16,10 +18,11 @@ import (
 type worker struct {
 	queue   *quorumQueue
 	name    string
-	conn    *amqp.Connection
+	conn    link
 	channel *amqp.Channel
-	inbox   *inbox
+	inbox   *adapter.Inbox[amqp.Delivery]
 	current amqp.Delivery
+	watched chan struct{} // closed once the inbox has the reason for a closed channel
 
 	// These belong to the goroutine that calls the reader.
 	subscriptions int
@@ -31,7 +34,7 @@ func (q *quorumQueue) Join(_ context.Context, name string) (brokers.Consumer, er
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{queue: q, name: name, conn: conn, inbox: newInbox()}
+	w := &worker{queue: q, name: name, conn: conn, inbox: adapter.NewInbox[amqp.Delivery](), watched: make(chan struct{})}
 	if w.channel, err = openChannel(conn, q.spec.Settings.InFlight); err == nil {
 		go w.watch(w.channel.NotifyClose(make(chan *amqp.Error, 1)), w.channel.NotifyCancel(make(chan string, 1)))
 		err = w.subscribe()
@@ -43,7 +46,7 @@ func (q *quorumQueue) Join(_ context.Context, name string) (brokers.Consumer, er
 	return w, nil
 }
 
-func openChannel(conn *amqp.Connection, prefetch int) (*amqp.Channel, error) {
+func openChannel(conn link, prefetch int) (*amqp.Channel, error) {
 	channel, err := conn.Channel()
 	if err != nil {
 		return nil, err
@@ -51,13 +54,19 @@ func openChannel(conn *amqp.Connection, prefetch int) (*amqp.Channel, error) {
 	return channel, channel.Qos(prefetch, 0, false)
 }
 
-// watch passes the broker's reason for ending the subscription on to Next.
+// watch passes the broker's reason for ending the subscription on to Next. For a
+// consumer timeout, 4.3 cancels the consumer, and older releases close its channel.
 func (w *worker) watch(closed <-chan *amqp.Error, cancelled <-chan string) {
+	defer close(w.watched)
 	for range cancelled {
-		w.inbox.fail(errors.New("RabbitMQ cancelled the consumer"))
+		w.inbox.Fail(brokers.Evicted("RabbitMQ cancelled the consumer"))
 	}
-	if reason := <-closed; reason != nil {
-		w.inbox.fail(fmt.Errorf("RabbitMQ closed the channel: %w", reason))
+	switch reason := <-closed; {
+	case reason == nil:
+	case reason.Code == amqp.PreconditionFailed && strings.Contains(reason.Reason, "timed out"):
+		w.inbox.Fail(brokers.Evicted("RabbitMQ closed the channel: ack timed out (%d)", reason.Code))
+	default:
+		w.inbox.Fail(fmt.Errorf("RabbitMQ closed the channel: %w", reason))
 	}
 }
 
@@ -74,7 +83,7 @@ func (w *worker) subscribe() error {
 	go func() {
 		defer close(drained)
 		for delivery := range deliveries {
-			w.inbox.put(delivery)
+			w.inbox.Put(delivery)
 		}
 	}()
 	return nil
@@ -97,35 +106,87 @@ func (w *worker) catchUp() error {
 		return fmt.Errorf("asking the queue for a message: %w", err)
 	}
 	if got {
-		w.inbox.put(delivery)
+		w.inbox.Put(delivery)
 	}
-	_, err = w.queue.ready(w.channel)
+	_, err = w.queue.inspect(w.channel)
 	return err
 }
 
 func (w *worker) Next(ctx context.Context) (_ brokers.Delivery, err error) {
-	if w.current, err = w.inbox.take(ctx); err != nil {
+	if w.current, err = w.inbox.Take(ctx); err != nil {
 		return brokers.Delivery{}, err
 	}
 	number, err := adapter.Number(w.current.Body)
-	return brokers.Delivery{Number: number, Counters: counters(w.current.Headers, "x-acquired-count", "x-delivery-count")}, err
+	return brokers.Delivery{Number: number, Counters: counters(w.current.Headers, acquiredHeader, failuresHeader)}, err
 }
 
 func (w *worker) Ack(context.Context) error {
-	defer w.inbox.answered()
-	return w.current.Ack(false)
+	return w.answer(func() error { return w.current.Ack(false) })
 }
 
 func (w *worker) Fail(_ context.Context, verb string) error {
-	defer w.inbox.answered()
-	if verb == verbReject {
-		return w.current.Reject(true)
+	w.queue.noteReturn()
+	switch verb {
+	case adapter.VerbHang:
+		return nil
+	case verbReject:
+		return w.answer(func() error { return w.current.Reject(true) })
 	}
-	return w.current.Nack(false, verb != verbDiscard)
+	return w.answer(func() error { return w.current.Nack(false, verb != verbDiscard) })
+}
+
+// answer sends nothing after a timeout. On 4.3 that would remove no message, and
+// would revive a consumer that the client has forgotten.
+func (w *worker) answer(send func() error) error {
+	err := w.inbox.Err()
+	if err == nil {
+		if err = send(); errors.Is(err, amqp.ErrClosed) {
+			<-w.watched
+			err = cmp.Or(w.inbox.Err(), err)
+		}
+	}
+	if errors.Is(err, brokers.ErrEvicted) {
+		return brokers.Refused("too late: %s", err.Error())
+	}
+	w.inbox.Answered()
+	return err
 }
 
 // Leave cancels before it closes: a plain close can lose acks that the channel still holds.
-func (w *worker) Leave(context.Context) error {
-	w.queue.workers = slices.DeleteFunc(w.queue.workers, func(other *worker) bool { return other == w })
-	return errors.Join(w.unsubscribe(), disconnect(w.conn))
+func (w *worker) Leave(ctx context.Context) error {
+	var err error
+	if w.inbox.Err() == nil {
+		err = w.unsubscribe()
+	}
+	return errors.Join(err, disconnect(w.conn), w.awaitGone(ctx))
+}
+
+// Crash first lets the prefetch fill, so that what it takes with it does not depend on a race.
+func (w *worker) Crash(ctx context.Context) (held []int, err error) {
+	err = adapter.Until(ctx, func() (bool, error) {
+		queue, err := w.queue.inspect(w.channel)
+		return queue.Messages == 0 || w.inbox.Unanswered() >= w.queue.spec.Settings.InFlight, err
+	})
+	if errors.Is(w.inbox.Err(), brokers.ErrEvicted) {
+		err = nil
+	}
+	_ = w.conn.socket.Close()
+	<-w.drained
+	for _, delivery := range append([]amqp.Delivery{w.current}, w.inbox.Waiting()...) {
+		if number, err := adapter.Number(delivery.Body); err == nil {
+			held = append(held, number)
+		}
+	}
+	return held, errors.Join(err, w.awaitGone(ctx))
+}
+
+// awaitGone returns once the queue has taken back what the worker held.
+func (w *worker) awaitGone(ctx context.Context) error {
+	q := w.queue
+	q.workers = slices.DeleteFunc(q.workers, func(other *worker) bool { return other == w })
+	q.noteReturn()
+	return adapter.Until(ctx, func() (bool, error) {
+		queue, err := q.inspect(q.channel)
+		return queue.Consumers <= len(q.workers), err
+	})
 }

@@ -46,26 +46,3 @@ func failingOutcome(run runs.Run) string {
 	}
 	return fmt.Sprintf("%s after %d", f.Fate, f.Attempts)
 }
-
-// Brief gives the outcome of one row's runs in a word or three, and says whether it is one to beware of.
-func Brief(row []runs.Run) (text string, beware bool) {
-	g, r := group(row), row[0].Result
-	if i := slices.IndexFunc(g, func(run runs.Run) bool { return cutShort(run) != "" }); i >= 0 {
-		return cutShort(g[i]), true
-	}
-	switch kept, decided := g.countInOrder(); {
-	case r.Replayed.Set:
-		return Number(r.Replayed.N) + " again", r.Replayed.N < r.Handled
-	case r.Failing != nil && decided == 0:
-		return g.fate(), slices.Contains([]runs.Fate{runs.Looping, runs.Blocking, runs.Dropped}, r.Failing.Fate)
-	case decided > 1:
-		return fmt.Sprintf("%d/%d in order", kept, decided), kept < decided
-	case decided == 1 && kept == 1:
-		return "in order", false
-	case decided == 1:
-		return "out of order", true
-	case slices.Contains(r.PerConsumer, 0):
-		return fmt.Sprintf("%d of %d idle", countIdle(r), len(r.PerConsumer)), true
-	}
-	return span(r.PerConsumer, Number) + " each", false
-}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +17,9 @@ const listedItems = 16
 // ConsumersLabel labels the figure that lists each consumer's handles.
 const ConsumersLabel = "consumers"
 
+// UnmetLabel labels each expectation that did not hold.
+const UnmetLabel = "FAILED"
+
 // Figure is one labelled line of a result.
 type Figure struct {
 	Label, Value string
@@ -30,14 +34,45 @@ func Figures(run runs.Run) []Figure {
 			figures = append(figures, Figure{label, value})
 		}
 	}
+	for _, e := range run.Unmet() {
+		add(UnmetLabel, Unmet(e))
+	}
+	if held := len(run.Expectations) - len(run.Unmet()); len(run.Expectations) > 0 {
+		add("expectations", fmt.Sprintf("%d of %d held", held, len(run.Expectations)))
+	}
 	add("ended", Ending(run.Ended))
 	add("fates", fates(r.Fates))
 	if r.Handles > 0 {
 		add("handles", fmt.Sprintf("%s, with %s from the first to the last", Number(r.Handles), time.Duration(r.SpanMillis)*time.Millisecond))
 		add("order", order(r))
 	}
-	if len(r.PerConsumer) > 1 {
+	if len(r.ByReader) > 0 && len(r.ByReader) <= namedReaders {
+		for _, reader := range r.ByReader {
+			add(reader.Reader, readerFigure(reader))
+		}
+	}
+	if len(r.PerConsumer) > 1 && (len(r.PerConsumer) > len(r.ByReader) || len(r.ByReader) > namedReaders) {
 		add(ConsumersLabel, cut(mapped(r.PerConsumer, Number)))
+	}
+	for _, fate := range runs.Fates() {
+		if len(besidesTheFailing(r, fate)) > 0 {
+			add(string(fate), Ranges(r.Unhandled[fate]))
+		}
+	}
+	add("stale keys", cut(r.StaleKeys))
+	if hasSharedKeys(r) {
+		add("keys", cut(mapped(r.ByKey, func(k runs.KeyResult) string { return k.Key + "→" + strings.Join(k.Consumers, "+") })))
+	}
+	if idleTime(r) >= notableIdle {
+		add("idle", Seconds(idleTime(r))+" in all, beside a busy consumer while messages waited")
+	}
+	if r.Duplicates > 0 {
+		add("duplicates", Number(r.Duplicates))
+	}
+	add("handed over", handovers(r.Handovers))
+	add("alerts", strings.Join(r.Alerts, "; "))
+	for _, refusal := range r.Refused {
+		add("refused", refusal.Reader+": "+refusal.Reason)
 	}
 	if r.RereadBeforeReset.Set {
 		add("read again", replay(r))
@@ -47,12 +82,59 @@ func Figures(run runs.Run) []Figure {
 	}
 	add("broker", Counters(r.Gauges))
 	if f := r.Failing; f != nil {
-		add(fmt.Sprintf("message #%d", f.Message), fmt.Sprintf("%s, %s", f.Fate, Count(f.Attempts, "attempt")))
+		add(fmt.Sprintf("message #%d", f.Message), failingFigure(f))
 		add("evidence", f.Evidence)
 	} else {
 		add("evidence", r.Evidence)
 	}
 	return figures
+}
+
+// Unmet says what was expected, and what was seen instead.
+func Unmet(e runs.Expectation) string {
+	return fmt.Sprintf("%s: expected %s, got %s", e.Path, e.Want, e.Got)
+}
+
+func failingFigure(f *runs.Failing) string {
+	text := fmt.Sprintf("%s, %s", f.Fate, Count(f.Attempts, "attempt"))
+	if f.SpanMillis > 0 {
+		text += " in " + Lapse(f.SpanMillis)
+	}
+	if len(f.Counters) > 0 {
+		text += ", the last with " + Counters(f.Counters)
+	}
+	return text
+}
+
+func readerFigure(reader runs.ReaderResult) string {
+	text := "handled " + cmp.Or(Ranges(reader.Order), "none")
+	if reader.Table != nil {
+		text += "; its table has " + cmp.Or(table(reader.Table), "no rows")
+	}
+	return text
+}
+
+// table writes each key with the message that set its row.
+func table(rows map[string]int) string {
+	return cut(mapped(slices.Sorted(maps.Keys(rows)), func(key string) string { return fmt.Sprintf("%s=#%d", key, rows[key]) }))
+}
+
+// handovers joins those that follow each other between the same consumers.
+func handovers(all []runs.Handover) string {
+	const listed = 3
+	var texts []string
+	for len(all) > 0 && len(texts) < listed {
+		h := all[0]
+		var messages []int
+		for ; len(all) > 0 && all[0].From == h.From && all[0].To == h.To && !slices.Contains(messages, all[0].Message); all = all[1:] {
+			messages = append(messages, all[0].Message)
+		}
+		texts = append(texts, fmt.Sprintf("#%s from %s to %s after %s (%s)", Ranges(messages), h.From, h.To, Lapse(h.AfterMillis), h.Cause))
+	}
+	if len(all) > 0 {
+		texts = append(texts, "...")
+	}
+	return strings.Join(texts, "; ")
 }
 
 // Ending says in a word or two why a run is over.
@@ -89,12 +171,16 @@ func replay(r runs.Result) string {
 
 func order(r runs.Result) string {
 	switch {
+	case !r.InOrder && len(r.ByKey) > 0:
+		return "broken for " + and(brokenKeys(r)) + ": " + Ranges(r.Order)
+	case !r.InOrder && slices.IsSorted(r.Order):
+		return "broken, as later messages passed one that is set aside"
 	case !r.InOrder:
-		return "broken: " + ranges(r.Order)
+		return "broken: " + Ranges(r.Order)
 	case interleaved(r):
 		return "kept, for each reader and key"
 	}
-	return "kept: " + ranges(r.Order)
+	return "kept: " + Ranges(r.Order)
 }
 
 // interleaved is true where the order was kept, but several readers or keys make it look as if it was not.
@@ -102,8 +188,8 @@ func interleaved(r runs.Result) bool {
 	return r.InOrder && (r.Readers > 1 || !slices.IsSorted(r.Order))
 }
 
-// ranges writes messages with consecutive ones joined: 1 2 4-10 3.
-func ranges(messages []int) string {
+// Ranges writes messages with consecutive ones joined: 1 2 4-10 3.
+func Ranges(messages []int) string {
 	var items []string
 	for rest := messages; len(rest) > 0 && len(items) <= listedItems; {
 		length := 1

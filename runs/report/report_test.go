@@ -23,7 +23,7 @@ func TestSentence(t *testing.T) {
 		"0 of 4 messages were handled before the run was stopped.": {Ended: runs.Cancelled, Result: runs.Result{InOrder: true, Fates: fates{runs.Pending: 4}}},
 		"1 of 4 messages was handled before the budget ran out; the 2 consumers handled 1 each; the run never got to its rewind.": {Ended: runs.Budget, Result: runs.Result{
 			Handled: 1, InOrder: true, PerConsumer: []int{1, 1}, Readers: 2, RewindMissed: true, Fates: fates{runs.Handled: 1, runs.Pending: 3}}},
-		"Message #1 succeeded after 2 attempts, in its place within its own key (each partition has one); all 2 messages were handled.": {Ended: runs.Settled, Result: runs.Result{
+		"Message #1 succeeded after 2 attempts, in its place within its own key; all 2 messages were handled.": {Ended: runs.Settled, Result: runs.Result{
 			Handled: 2, InOrder: true, Order: []int{2, 1}, Fates: fates{runs.Handled: 2}, Failing: &runs.Failing{Message: 1, Attempts: 2, Fate: runs.Handled}}},
 		"The run broke off with 2 messages handled, so it proves nothing.": {Ended: runs.Errored, Result: runs.Result{Handled: 2}},
 	} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"ackscope/runs"
 )
@@ -19,10 +20,11 @@ func Sentence(run runs.Run) string {
 	if f := r.Failing; f != nil && f.Attempts > 0 && (f.Fate != runs.Handled || f.Attempts > 1) {
 		clauses = append(clauses, failingClause(r))
 	}
-	clauses = append(clauses, handledClause(run))
-	if len(r.PerConsumer) > 1 && r.Handled > 0 {
-		clauses = append(clauses, spreadClause(r))
+	// A lone message that fails leaves nothing more to count.
+	if len(clauses) == 0 || countMessages(r) > 1 {
+		clauses = append(clauses, handledClause(run))
 	}
+	clauses = append(clauses, findings(r)...)
 	if r.Replayed.Set {
 		clauses = append(clauses, replayClause(run))
 	}
@@ -35,6 +37,9 @@ func Sentence(run runs.Run) string {
 func failingClause(r runs.Result) string {
 	f := r.Failing
 	subject, attempts := fmt.Sprintf("message #%d", f.Message), Count(f.Attempts, "attempt")
+	if span := time.Duration(f.SpanMillis) * time.Millisecond; span >= time.Second && f.Fate != runs.Looping && f.Fate != runs.Blocking {
+		attempts += " over " + Seconds(span)
+	}
 	if r.Readers > 1 {
 		attempts += fmt.Sprintf(" by %d readers together", r.Readers)
 	}
@@ -59,7 +64,7 @@ func failingClause(r runs.Result) string {
 func overtaken(r runs.Result) string {
 	switch {
 	case r.InOrder && r.Readers <= 1 && !slices.IsSorted(r.Order):
-		return ", in its place within its own key (each partition has one)"
+		return ", in its place within its own key"
 	case r.InOrder:
 		return ", in its place"
 	}
@@ -75,15 +80,23 @@ func overtaken(r runs.Result) string {
 	return ", overtaken by " + Count(ahead, "later message")
 }
 
-func handledClause(run runs.Run) string {
-	r, total := run.Result, 0
+func countMessages(r runs.Result) (total int) {
 	for _, count := range r.Fates {
 		total += count
 	}
+	return total
+}
+
+func handledClause(run runs.Run) string {
+	r, total := run.Result, countMessages(run.Result)
 	clause := fmt.Sprintf("%s of %s were handled", Number(r.Handled), Count(total, "message"))
 	switch {
 	case total == 1 && r.Handled == 1:
 		clause = "the one message was handled"
+	case total == 1:
+		clause = "the one message was not handled"
+	case readersDiffer(r):
+		clause = fmt.Sprintf("of %s, %s", Count(total, "message"), readerShares(r))
 	case r.Handled == total && r.Fates[runs.Handled] < total:
 		clause = fmt.Sprintf("%s of %s were handled by every reader", Number(r.Fates[runs.Handled]), Count(total, "message"))
 	case r.Handled == total:
@@ -96,35 +109,16 @@ func handledClause(run runs.Run) string {
 		clause += fmt.Sprintf(", with %s stuck behind it", Number(r.Fates[runs.Blocked]))
 	case r.Fates[runs.Pending] > 0 && run.Ended == runs.Cancelled:
 		clause += " before the run was stopped"
+	case r.Fates[runs.Pending] > 0 && run.Ended == runs.Settled:
+		clause += fmt.Sprintf(", with %s left for a reader that is away", Number(r.Fates[runs.Pending]))
 	case r.Fates[runs.Pending] > 0:
 		clause += " before the budget ran out"
+	case !r.InOrder && len(brokenKeys(r)) == 1:
+		clause += ", with key " + brokenKeys(r)[0] + " out of order"
 	case !r.InOrder:
 		clause += ", out of order"
 	}
 	return clause
-}
-
-func countIdle(r runs.Result) (idle int) {
-	for _, handles := range r.PerConsumer {
-		if handles == 0 {
-			idle++
-		}
-	}
-	return idle
-}
-
-func spreadClause(r runs.Result) string {
-	consumers, idle := len(r.PerConsumer), countIdle(r)
-	least, most := slices.Min(r.PerConsumer), slices.Max(r.PerConsumer)
-	switch {
-	case idle > 0:
-		return fmt.Sprintf("%d of %d consumers sat idle", idle, consumers)
-	case least == r.Handled && len(r.Fates) == 1 && r.Fates[runs.Handled] > 0:
-		return fmt.Sprintf("each of the %d consumers handled every one", consumers)
-	case least == most:
-		return fmt.Sprintf("the %d consumers handled %s each", consumers, Number(most))
-	}
-	return fmt.Sprintf("the %d consumers handled %s to %s each", consumers, Number(least), Number(most))
 }
 
 func replayClause(run runs.Run) string {

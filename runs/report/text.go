@@ -49,3 +49,11 @@ func Count(n int, noun string) string {
 
 // Seconds writes a duration to a tenth of a second.
 func Seconds(d time.Duration) string { return fmt.Sprintf("%.1fs", d.Seconds()) }
+
+// Lapse writes milliseconds as they are if they are few, and otherwise as seconds.
+func Lapse(millis int64) string {
+	if millis < 1000 {
+		return fmt.Sprintf("%dms", millis)
+	}
+	return Seconds(time.Duration(millis) * time.Millisecond)
+}

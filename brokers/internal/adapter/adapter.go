@@ -4,7 +4,9 @@ package adapter
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"ackscope/brokers"
@@ -28,12 +30,36 @@ func Number(body []byte) (int, error) {
 
 // Published is the event for a message that the broker has confirmed.
 func Published(m brokers.Message) runs.Event {
-	return runs.Event{Kind: runs.KindPublish, Message: runs.Int(m.Number), Key: m.Key, Partition: m.Partition, Offset: m.Offset}
+	return runs.Event{
+		Kind: runs.KindPublish, Message: runs.Int(m.Number), Key: m.Key, Tombstone: m.Tombstone, Partition: m.Partition, Offset: m.Offset,
+	}
+}
+
+// Removed is the event for a message that is no longer stored.
+func Removed(m brokers.Message, fate runs.Fate, evidence string) runs.Event {
+	return runs.Event{Kind: runs.KindRemoved, Message: runs.Int(m.Number), Fate: fate, Text: evidence}
+}
+
+// Assigned is the event for the partitions that a consumer holds now.
+func Assigned[N int | int32](consumer string, partitions []N) runs.Event {
+	event := runs.Event{Kind: runs.KindAssign, Consumer: consumer}
+	for _, partition := range partitions {
+		event.Partitions = append(event.Partitions, int(partition))
+	}
+	slices.Sort(event.Partitions)
+	return event
 }
 
 // Gauge is the event for a figure read from the broker.
 func Gauge(name string, value int) runs.Event {
 	return runs.Event{Kind: runs.KindGauge, Name: name, Value: runs.Int(value)}
+}
+
+// ReaderGauge is the event for a figure that the broker keeps for one reader.
+func ReaderGauge(reader, name string, value int) runs.Event {
+	event := Gauge(name, value)
+	event.Reader = reader
+	return event
 }
 
 // Position is the event for the next offset that a reader would get from a partition.
@@ -63,4 +89,17 @@ func Until(ctx context.Context, reached func() (bool, error)) error {
 		case <-time.After(PollInterval):
 		}
 	}
+}
+
+// Figures writes a few numbers after their name and verb: "offset is 3", "offsets are 3 4".
+func Figures(name string, numbers []int) string {
+	const listed = 8
+	text := strings.Trim(fmt.Sprint(numbers[:min(len(numbers), listed)]), "[]")
+	switch {
+	case len(numbers) > listed:
+		return name + "s are " + text + " ..."
+	case len(numbers) > 1:
+		return name + "s are " + text
+	}
+	return name + " is " + text
 }

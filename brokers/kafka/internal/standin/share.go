@@ -4,19 +4,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// closing is the epoch with which a member ends its session or leaves its group.
-const closing = -1
-
-type partitionID struct {
-	topic  [16]byte
-	number int32
-}
+const (
+	// closing is the epoch with which a member ends its session or leaves its group.
+	closing = -1
+	// recordLimit is the acquire mode in which a fetch stops at exactly its count.
+	recordLimit = 1
+)
 
 type shareGroup struct {
-	members map[string]bool
+	terms
+	fromEarliest bool
+	members      map[string]time.Time // when each last sent a heartbeat
 	// sessions holds the partitions that each member fetches from, the one whose turn is next first.
 	sessions map[string][]partitionID
 	ledgers  map[partitionID]*ledger
@@ -24,15 +26,23 @@ type shareGroup struct {
 
 func (s *Server) group(name string) *shareGroup {
 	if s.groups[name] == nil {
-		s.groups[name] = &shareGroup{members: map[string]bool{}, sessions: map[string][]partitionID{}, ledgers: map[partitionID]*ledger{}}
+		s.groups[name] = &shareGroup{
+			terms: stockTerms, members: map[string]time.Time{}, sessions: map[string][]partitionID{}, ledgers: map[partitionID]*ledger{},
+		}
 	}
 	return s.groups[name]
 }
 
-func (g *shareGroup) ledger(id partitionID) *ledger {
+// ledger returns a group's state for a partition, as of now.
+func (s *Server) ledger(g *shareGroup, id partitionID) *ledger {
 	if g.ledgers[id] == nil {
-		g.ledgers[id] = &ledger{open: map[int]*record{}}
+		start := s.log(id).end()
+		if g.fromEarliest {
+			start = 0
+		}
+		g.ledgers[id] = newLedger(&g.terms, start)
 	}
+	g.ledgers[id].catchUp(time.Now(), s.logStart(id))
 	return g.ledgers[id]
 }
 
@@ -41,102 +51,79 @@ func (s *Server) wakeFetches() {
 	s.changed = make(chan struct{})
 }
 
-func (s *Server) noteBatches(request *kmsg.ProduceRequest) {
-	for _, topic := range request.Topics {
-		for _, partition := range topic.Partitions {
-			var batch kmsg.RecordBatch
-			if batch.ReadFrom(partition.Records) == nil {
-				id := partitionID{topic.TopicID, partition.Partition}
-				s.logs[id] = append(s.logs[id], s.logs[id].end()+int(batch.NumRecords))
-			}
-		}
+func (s *Server) endSession(g *shareGroup, member string) {
+	delete(g.sessions, member)
+	for _, l := range g.ledgers {
+		l.releaseAllOf(member)
 	}
 	s.wakeFetches()
 }
 
-func (s *Server) noteMembership(request *kmsg.ShareGroupHeartbeatRequest) {
-	members := s.group(request.GroupID).members
-	if members[request.MemberID] = true; request.MemberEpoch == closing {
-		delete(members, request.MemberID)
+// acknowledge returns the error code for one partition's answers.
+func (s *Server) acknowledge(g *shareGroup, id partitionID, member string, all []answers) int16 {
+	defer s.wakeFetches()
+	if !s.ledger(g, id).acknowledge(member, all, time.Now()) {
+		return kerr.InvalidRecordState.Code
 	}
+	return 0
 }
 
-func (s *Server) noteReset(request *kmsg.AlterShareGroupOffsetsRequest) {
-	group := s.group(request.GroupID)
+func (s *Server) shareAcknowledge(request *kmsg.ShareAcknowledgeRequest) kmsg.Response {
+	response := request.ResponseKind().(*kmsg.ShareAcknowledgeResponse)
+	g, member := s.group(orEmpty(request.GroupID)), orEmpty(request.MemberID)
 	for _, topic := range request.Topics {
-		info := s.cluster.TopicInfo(topic.Topic)
-		if info == nil || len(group.members) > 0 {
-			continue // kfake is about to refuse it
-		}
+		answered := kmsg.ShareAcknowledgeResponseTopic{TopicID: topic.TopicID}
 		for _, partition := range topic.Partitions {
-			*group.ledger(partitionID{info.TopicID, partition.Partition}) = ledger{fresh: int(partition.StartOffset), open: map[int]*record{}}
-		}
-	}
-}
-
-func (s *Server) noteAcknowledgements(request *kmsg.ShareAcknowledgeRequest) {
-	if request.GroupID == nil || request.MemberID == nil {
-		return
-	}
-	group, member := s.group(*request.GroupID), *request.MemberID
-	for _, topic := range request.Topics {
-		for _, partition := range topic.Partitions {
-			for _, ack := range partition.AcknowledgementBatches {
-				group.ledger(partitionID{topic.TopicID, partition.Partition}).acknowledge(member, ack.FirstOffset, ack.LastOffset, ack.AcknowledgeTypes, s.limit)
+			var all []answers
+			for _, a := range partition.AcknowledgementBatches {
+				all = append(all, answers{a.FirstOffset, a.LastOffset, a.AcknowledgeTypes})
 			}
+			answered.Partitions = append(answered.Partitions, kmsg.ShareAcknowledgeResponseTopicPartition{
+				Partition: partition.Partition, ErrorCode: s.acknowledge(g, partitionID{topic.TopicID, partition.Partition}, member, all),
+			})
 		}
+		response.Topics = append(response.Topics, answered)
 	}
 	if request.ShareSessionEpoch == closing {
-		s.endSession(group, member)
+		s.endSession(g, member)
 	}
-	s.wakeFetches()
+	response.AcquisitionLockTimeoutMillis = int32(g.lock.Milliseconds())
+	return response
 }
 
-func (s *Server) endSession(group *shareGroup, member string) {
-	delete(group.sessions, member)
-	for _, l := range group.ledgers {
-		l.releaseAllOf(member, s.limit)
-	}
-}
-
-// shapeFetch makes kfake hand out whole producer batches. kfake gives exactly as
-// many records as a fetch asks for, so the fetch is rewritten to ask for as many
-// as Kafka would give.
-func (s *Server) shapeFetch(request *kmsg.ShareFetchRequest) {
-	if request.GroupID == nil || request.MemberID == nil {
-		return
-	}
-	group, member := s.group(*request.GroupID), *request.MemberID
-	carriesAcks := s.followSession(group, member, request)
+func (s *Server) shareFetch(request *kmsg.ShareFetchRequest) kmsg.Response {
+	response := request.ResponseKind().(*kmsg.ShareFetchResponse)
+	g, member := s.group(orEmpty(request.GroupID)), orEmpty(request.MemberID)
+	response.AcquisitionLockTimeoutMillis = int32(g.lock.Milliseconds())
+	s.followSession(g, member, request, response)
 	if request.ShareSessionEpoch == closing {
-		s.endSession(group, member)
-		s.wakeFetches()
-	}
-	if request.ShareSessionEpoch == closing || request.IsRenewAck {
-		return
+		s.endSession(g, member)
 	}
 
-	// The waiting is done here. A fetch that kfake parked would later take records unseen.
+	want := demand{int(request.MaxRecords), request.ShareAcquireMode == recordLimit}
 	deadline := time.Now().Add(time.Duration(request.MaxWaitMillis) * time.Millisecond)
-	request.MaxWaitMillis = 0
-	for !s.acquire(group, member, request) {
-		if carriesAcks || !time.Now().Before(deadline) {
-			fetchOnly(request, group.sessions[member], nil)
-			return
-		}
-		changed := s.changed
-		s.cluster.SleepControl(func() {
-			select {
-			case <-changed:
-			case <-time.After(time.Until(deadline)):
-			}
-		})
+	for s.acquire(g, member, want, response); len(response.Topics) == 0 && time.Now().Before(deadline); s.acquire(g, member, want, response) {
+		s.sleep(deadline)
 	}
+	return response
+}
+
+// sleep lets other requests through until records may have become available.
+func (s *Server) sleep(deadline time.Time) {
+	changed := s.changed
+	s.mu.Unlock()
+	defer s.mu.Lock()
+	s.cluster.SleepControl(func() {
+		select {
+		case <-changed:
+		case <-time.After(time.Until(deadline)):
+		}
+	})
 }
 
 // followSession applies a fetch's changes to its session, and the acknowledgements that ride on it.
-func (s *Server) followSession(group *shareGroup, member string, request *kmsg.ShareFetchRequest) (carriesAcks bool) {
-	session := group.sessions[member]
+func (s *Server) followSession(g *shareGroup, member string, request *kmsg.ShareFetchRequest, response *kmsg.ShareFetchResponse) {
+	session := g.sessions[member]
 	if request.ShareSessionEpoch == 0 {
 		session = nil
 	}
@@ -146,9 +133,12 @@ func (s *Server) followSession(group *shareGroup, member string, request *kmsg.S
 			if !slices.Contains(session, id) {
 				session = append(session, id)
 			}
-			for _, ack := range partition.AcknowledgementBatches {
-				group.ledger(id).acknowledge(member, ack.FirstOffset, ack.LastOffset, ack.AcknowledgeTypes, s.limit)
-				carriesAcks = true
+			var all []answers
+			for _, a := range partition.AcknowledgementBatches {
+				all = append(all, answers{a.FirstOffset, a.LastOffset, a.AcknowledgeTypes})
+			}
+			if len(all) > 0 {
+				partOf(response, id).AcknowledgeErrorCode = s.acknowledge(g, id, member, all)
 			}
 		}
 	}
@@ -157,41 +147,49 @@ func (s *Server) followSession(group *shareGroup, member string, request *kmsg.S
 			return id.topic == topic.TopicID && slices.Contains(topic.Partitions, id.number)
 		})
 	}
-	if group.sessions[member] = session; carriesAcks {
-		s.wakeFetches()
-	}
-	return carriesAcks
+	g.sessions[member] = session
 }
 
-// acquire points a fetch at the next partition that has records for it. It takes
-// one partition a fetch, because kfake would share a count among several in no fixed order.
-func (s *Server) acquire(group *shareGroup, member string, request *kmsg.ShareFetchRequest) bool {
-	session := group.sessions[member]
-	for i, id := range session {
-		if count := group.ledger(id).acquire(s.logs[id], member, int(request.MaxRecords), s.limit, time.Now()); count > 0 {
-			others := slices.Concat(session[i+1:], session[:i])
-			request.MaxRecords = int32(count)
-			fetchOnly(request, []partitionID{id}, others)
-			group.sessions[member] = append(others, id)
-			return true
+// acquire fills a fetch from a member's partitions, starting at a different one each time.
+func (s *Server) acquire(g *shareGroup, member string, want demand, response *kmsg.ShareFetchResponse) {
+	session := g.sessions[member]
+	if len(session) > 1 {
+		g.sessions[member] = append(slices.Clone(session[1:]), session[0])
+	}
+	for _, id := range session {
+		l := s.ledger(g, id)
+		offsets := l.acquire(s.log(id), member, want, time.Now())
+		if len(offsets) == 0 {
+			continue
+		}
+		want.records -= len(offsets)
+		part := partOf(response, id)
+		part.Records = s.log(id).read(offsets)
+		for _, offset := range offsets {
+			part.AcquiredRecords = append(part.AcquiredRecords, kmsg.ShareFetchResponseTopicPartitionAcquiredRecord{
+				FirstOffset: int64(offset), LastOffset: int64(offset), DeliveryCount: int16(l.open[offset].deliveries),
+			})
 		}
 	}
-	return false
 }
 
-// fetchOnly makes kfake's copy of the session hold the wanted partitions and not the others.
-func fetchOnly(request *kmsg.ShareFetchRequest, wanted, others []partitionID) {
-	if request.ShareSessionEpoch == 0 {
-		request.Topics = nil // a new session is exactly what its first fetch lists
+// partOf finds a partition's place in a response, or makes one.
+func partOf(response *kmsg.ShareFetchResponse, id partitionID) *kmsg.ShareFetchResponseTopicPartition {
+	t := slices.IndexFunc(response.Topics, func(t kmsg.ShareFetchResponseTopic) bool { return t.TopicID == id.topic })
+	if t < 0 {
+		t, response.Topics = len(response.Topics), append(response.Topics, kmsg.ShareFetchResponseTopic{TopicID: id.topic})
 	}
-	for _, id := range wanted {
-		request.Topics = append(request.Topics, kmsg.ShareFetchRequestTopic{
-			TopicID: id.topic, Partitions: []kmsg.ShareFetchRequestTopicPartition{{Partition: id.number}},
-		})
+	parts := &response.Topics[t].Partitions
+	p := slices.IndexFunc(*parts, func(p kmsg.ShareFetchResponseTopicPartition) bool { return p.Partition == id.number })
+	if p < 0 {
+		p, *parts = len(*parts), append(*parts, kmsg.ShareFetchResponseTopicPartition{Partition: id.number})
 	}
-	for _, id := range others {
-		request.ForgottenTopicsData = append(request.ForgottenTopicsData, kmsg.ShareFetchRequestForgottenTopicsData{
-			TopicID: id.topic, Partitions: []int32{id.number},
-		})
+	return &(*parts)[p]
+}
+
+func orEmpty(text *string) string {
+	if text == nil {
+		return ""
 	}
+	return *text
 }

@@ -3,19 +3,24 @@
 // any type C, since the rules never look at it.
 //
 // A quorum queue lends messages out. Each consumer may hold as many as its
-// prefetch allows, and each loan ends in one of five ways:
+// prefetch allows, and each loan ends in one of six ways:
 //
 //	Ack      the message is deleted
 //	Discard  it dies at once
 //	Reject   it comes back, and that counts as a failure
 //	Lost     the same, for each message of a channel that closes
 //	Nack     it comes back; up to 4.2 that counts as a failure, from 4.3 it does not
+//	TimedOut from 4.3, it comes back and does not count; before, the channel is closed
 //
 // A message with more failures than the limit dies. So from 4.3, a message that
-// is always nacked never does.
+// is always nacked never does. From 4.3 a queue can also make a message wait before
+// it comes back.
 package queue
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // Rules are where RabbitMQ's versions differ.
 type Rules struct {
@@ -25,12 +30,16 @@ type Rules struct {
 	UnlimitedReturnsToTail bool
 	// ShowsAcquiredCount puts the number of returns, counted or not, on a redelivery.
 	ShowsAcquiredCount bool
+	// DelaysRetries honours the arguments of delayed retry, which are otherwise accepted and ignored.
+	DelaysRetries bool
+	// TimeoutCancels answers a consumer timeout by cancelling the consumer, not by closing its channel.
+	TimeoutCancels bool
 }
 
 // The rules of two releases.
 var (
 	Rules42 = Rules{NackCounts: true, UnlimitedReturnsToTail: true}
-	Rules43 = Rules{ShowsAcquiredCount: true}
+	Rules43 = Rules{ShowsAcquiredCount: true, DelaysRetries: true, TimeoutCancels: true}
 )
 
 // DefaultLimit applies to a queue that is declared without x-delivery-limit. A negative limit is none.
@@ -46,6 +55,7 @@ const (
 	Reject
 	Lost
 	Nack
+	TimedOut
 )
 
 // Death is why a queue gave a message up, in the words of the x-death header.
@@ -81,10 +91,35 @@ type Loan[C any] struct {
 	To *Consumer
 }
 
+// Retry is a queue's delayed retry. The zero value delays nothing.
+type Retry struct {
+	// Failed and Returned say whether it delays the returns that count toward the limit, and those that do not.
+	Failed, Returned bool
+	Min, Max         time.Duration
+}
+
+// delay grows with the failures, so a message that is only ever nacked always waits for Min.
+func (r Retry) delay(failed bool, failures int) time.Duration {
+	if failed && !r.Failed || !failed && !r.Returned {
+		return 0
+	}
+	return min(r.Min*time.Duration(max(failures, 1)), max(r.Max, r.Min))
+}
+
+// Sequel is what becomes of a message when its loan ends. With neither field set, the queue has dealt with it.
+type Sequel[C any] struct {
+	Message[C]
+	// Death is set if it died. The caller dead-letters it or lets it drop.
+	Death Death
+	// Delay is set if it must wait. Until the caller passes it to Requeue, it is not in the queue's depth.
+	Delay time.Duration
+}
+
 // Quorum is a quorum queue.
 type Quorum[C any] struct {
 	rules Rules
 	limit int
+	retry Retry
 
 	// Returned messages go out before waiting ones, which is why a retry keeps
 	// its place at prefetch 1. At prefetch 10, nine later ones are already out.
@@ -94,8 +129,11 @@ type Quorum[C any] struct {
 }
 
 // NewQuorum returns an empty queue.
-func NewQuorum[C any](rules Rules, limit int) *Quorum[C] {
-	return &Quorum[C]{rules: rules, limit: limit}
+func NewQuorum[C any](rules Rules, limit int, retry Retry) *Quorum[C] {
+	if !rules.DelaysRetries {
+		retry = Retry{}
+	}
+	return &Quorum[C]{rules: rules, limit: limit, retry: retry}
 }
 
 // Ready counts the messages that nobody holds.
@@ -138,28 +176,36 @@ func (q *Quorum[C]) Lend(to *Consumer) (Loan[C], bool) {
 	return loan, true
 }
 
-// Settle ends a loan. If the message dies of it, the caller dead-letters it or lets it drop.
-func (q *Quorum[C]) Settle(loan Loan[C], outcome Outcome) (Message[C], Death) {
+// Settle ends a loan.
+func (q *Quorum[C]) Settle(loan Loan[C], outcome Outcome) Sequel[C] {
 	loan.To.held--
-	message := loan.Message
+	sequel := Sequel[C]{Message: loan.Message}
 	switch outcome {
 	case Ack:
-		return message, ""
+		return sequel
 	case Discard:
-		return message, Rejected
+		sequel.Death = Rejected
+		return sequel
 	}
 
-	message.Returns++
-	if outcome != Nack || q.rules.NackCounts {
-		message.Failures++
+	sequel.Returns++
+	failed := outcome == Reject || outcome == Lost || outcome == Nack && q.rules.NackCounts
+	if failed {
+		sequel.Failures++
 	}
-	switch unlimited := q.limit < 0; {
-	case !unlimited && message.Failures > q.limit:
-		return message, DeliveryLimit
-	case unlimited && q.rules.UnlimitedReturnsToTail:
+	if q.limit >= 0 && sequel.Failures > q.limit {
+		sequel.Death = DeliveryLimit
+	} else if sequel.Delay = q.retry.delay(failed, sequel.Failures); sequel.Delay == 0 {
+		q.Requeue(sequel.Message)
+	}
+	return sequel
+}
+
+// Requeue makes a message that has come back ready again.
+func (q *Quorum[C]) Requeue(message Message[C]) {
+	if q.limit < 0 && q.rules.UnlimitedReturnsToTail {
 		q.waiting = append(q.waiting, message)
-	default:
+	} else {
 		q.returned = append(q.returned, message)
 	}
-	return message, ""
 }

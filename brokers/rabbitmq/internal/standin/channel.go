@@ -3,6 +3,7 @@ package standin
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"ackscope/brokers/rabbitmq/internal/queue"
 	"ackscope/brokers/rabbitmq/internal/wire"
@@ -29,6 +30,9 @@ type channel struct {
 type settler struct {
 	from   *namedQueue
 	settle func(queue.Outcome)
+	// to and due are set where a consumer timeout applies.
+	to  *subscription
+	due time.Time
 }
 
 func newChannel(c *connection, number uint16) *channel {
@@ -137,4 +141,10 @@ func (ch *channel) cancelAll() {
 func (ch *channel) abandon() {
 	ch.cancelAll()
 	ch.settle(ch.tagsUpTo(ch.lastTag), queue.Lost)
+}
+
+func (ch *channel) close(reason fault) {
+	ch.closing = true
+	ch.abandon()
+	ch.send(reason.as(wire.ChannelClose))
 }

@@ -107,10 +107,7 @@ func (c *connection) serve(frame wire.Frame) bool {
 		c.outbox.sendMethod(0, refusal.as(wire.ConnectionClose))
 		return true
 	}
-	ch := c.channels[frame.Channel]
-	ch.closing = true
-	ch.abandon()
-	ch.send(refusal.as(wire.ChannelClose))
+	c.channels[frame.Channel].close(refusal)
 	return true
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"ackscope/brokers/rabbitmq/internal/queue"
 	"ackscope/brokers/rabbitmq/internal/wire"
@@ -16,6 +17,8 @@ type arguments struct {
 	deadLetters bool
 	// deadLetterKey names the queue that gets them, since the only exchange is the default one.
 	deadLetterKey string
+	retry         queue.Retry
+	timeout       time.Duration // 0 for none
 }
 
 func readArguments(table wire.Table) (arguments, error) {
@@ -29,6 +32,17 @@ func readArguments(table wire.Table) (arguments, error) {
 			var limit int64
 			limit, valid = entry.Number()
 			a.limit = int(max(min(limit, math.MaxInt32), -1))
+		case "x-delayed-retry-type":
+			a.retry.Failed, a.retry.Returned = text == "all" || text == "failed", text == "all" || text == "returned"
+		case "x-delayed-retry-min":
+			a.retry.Min, valid = readMillis(entry)
+		case "x-delayed-retry-max":
+			a.retry.Max, valid = readMillis(entry)
+		case "x-consumer-timeout":
+			a.timeout, valid = readMillis(entry)
+			a.timeout = max(a.timeout, time.Nanosecond)
+		case "x-quorum-initial-group-size", "x-initial-cluster-size": // a single node caps them at 1
+			_, valid = entry.Number()
 		case "x-dead-letter-exchange":
 			if a.deadLetters = true; valid && text != "" {
 				return a, notImplemented("exchanges other than the default one")
@@ -43,12 +57,17 @@ func readArguments(table wire.Table) (arguments, error) {
 		}
 	}
 	switch {
-	case a.kind == "stream" && len(table) > 1:
-		return a, preconditionFailed("a stream takes no delivery limit and no dead-letter exchange")
+	case a.kind == "stream" && a != (arguments{kind: "stream", limit: queue.DefaultLimit}):
+		return a, preconditionFailed("a stream takes none of a quorum queue's arguments")
 	case a.kind != "stream" && a.kind != "quorum":
 		return a, notImplemented("%s queues", a.kind)
 	}
 	return a, nil
+}
+
+func readMillis(entry wire.Entry) (time.Duration, bool) {
+	millis, valid := entry.Number()
+	return time.Duration(min(millis, math.MaxInt32)) * time.Millisecond, valid && millis >= 0
 }
 
 func (s *Server) findQueue(name string) (*namedQueue, error) {

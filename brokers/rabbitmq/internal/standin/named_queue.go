@@ -34,7 +34,7 @@ func newNamedQueue(server *Server, name string, a arguments) *namedQueue {
 	if a.kind == "stream" {
 		q.stream = new(queue.Stream[*content])
 	} else {
-		q.quorum = queue.NewQuorum[*content](server.rules, a.limit)
+		q.quorum = queue.NewQuorum[*content](server.rules, a.limit, a.retry)
 	}
 	return q
 }
@@ -70,7 +70,7 @@ func (q *namedQueue) dispatch() {
 }
 
 func (q *namedQueue) feed(s *subscription) {
-	makeRoom := settler{q, func(queue.Outcome) { s.reader.Settle() }}
+	makeRoom := settler{from: q, settle: func(queue.Outcome) { s.reader.Settle() }}
 	for c, offset, ok := q.stream.Read(&s.reader); ok; c, offset, ok = q.stream.Read(&s.reader) {
 		s.deliver(delivery{content: c, settler: makeRoom, counters: []wire.Entry{wire.Number("x-stream-offset", offset)}})
 	}
@@ -78,11 +78,7 @@ func (q *namedQueue) feed(s *subscription) {
 
 func (q *namedQueue) lent(loan queue.Loan[*content]) delivery {
 	d := delivery{content: loan.Content, redelivered: loan.Returns > 0}
-	d.settler = settler{q, func(outcome queue.Outcome) {
-		if message, death := q.quorum.Settle(loan, outcome); death != "" && q.deadLetters {
-			q.deadLetter(message, death)
-		}
-	}}
+	d.settler = settler{from: q, settle: func(outcome queue.Outcome) { q.follow(q.quorum.Settle(loan, outcome)) }}
 	if loan.Returns > 0 && q.server.rules.ShowsAcquiredCount {
 		d.counters = append(d.counters, wire.Number("x-acquired-count", loan.Returns))
 	}
@@ -90,6 +86,18 @@ func (q *namedQueue) lent(loan queue.Loan[*content]) delivery {
 		d.counters = append(d.counters, wire.Number("x-delivery-count", loan.Failures))
 	}
 	return d
+}
+
+func (q *namedQueue) follow(sequel queue.Sequel[*content]) {
+	switch {
+	case sequel.Death != "" && q.deadLetters:
+		q.deadLetter(sequel.Message, sequel.Death)
+	case sequel.Delay > 0:
+		q.server.after(sequel.Delay, func() {
+			q.quorum.Requeue(sequel.Message)
+			q.dispatch()
+		})
+	}
 }
 
 // deadLetter publishes a copy that says why the message died.

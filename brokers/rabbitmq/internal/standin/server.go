@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"time"
 
 	"ackscope/brokers/rabbitmq/internal/queue"
 )
@@ -57,6 +58,17 @@ func (s *Server) accept() {
 		s.running.Go(c.read)
 		s.running.Go(c.outbox.write)
 	}
+}
+
+// after acts later, under the lock, unless the server has closed by then.
+func (s *Server) after(delay time.Duration, act func()) {
+	time.AfterFunc(delay, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !s.closed {
+			act()
+		}
+	})
 }
 
 // Close cuts every connection and forgets every queue.

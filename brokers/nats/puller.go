@@ -1,0 +1,147 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
+)
+
+// pullExpiry is how long one pull stays open. Another follows at once, because
+// the server gives up on a message only while a pull is waiting.
+const pullExpiry = 5 * time.Second
+
+// puller is a consumer of a durable.
+type puller struct {
+	reader  *reader
+	client  jetstream.JetStream
+	durable jetstream.Consumer
+
+	pull     jetstream.MessageBatch // nil between pulls
+	endPull  context.CancelFunc
+	current  jetstream.Msg
+	sequence uint64
+}
+
+func (r *reader) Join(ctx context.Context, name string) (brokers.Consumer, error) {
+	client, err := r.connectAs(name)
+	if err != nil {
+		return nil, err
+	}
+	durable, err := client.Consumer(ctx, r.spec.Name, r.name)
+	if err != nil {
+		client.Conn().Close()
+		return nil, explain("attaching to the durable consumer", err)
+	}
+	r.members++
+	return &puller{reader: r, client: client, durable: durable, endPull: func() {}}, nil
+}
+
+func (c *puller) Next(ctx context.Context) (brokers.Delivery, error) {
+	for ctx.Err() == nil {
+		if c.pull == nil {
+			if err := c.startPull(); err != nil {
+				return brokers.Delivery{}, err
+			}
+		}
+		select {
+		case <-ctx.Done():
+		case m, more := <-c.pull.Messages():
+			if more {
+				return c.deliver(m)
+			}
+			err := c.pull.Error()
+			c.pull = nil
+			c.endPull()
+			if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+				return brokers.Delivery{}, err
+			}
+		}
+	}
+	return brokers.Delivery{}, ctx.Err()
+}
+
+// startPull gives the pull a context of its own, since it outlives the call of Next that starts it.
+func (c *puller) startPull() (err error) {
+	var ctx context.Context
+	ctx, c.endPull = context.WithTimeout(context.Background(), pullExpiry)
+	c.pull, err = c.durable.Fetch(c.reader.spec.Settings.InFlight, jetstream.FetchContext(ctx))
+	return err
+}
+
+func (c *puller) deliver(m jetstream.Msg) (brokers.Delivery, error) {
+	meta, err := m.Metadata()
+	if err != nil {
+		return brokers.Delivery{}, err
+	}
+	number, err := adapter.Number(m.Data())
+	if err != nil {
+		return brokers.Delivery{}, err
+	}
+	c.current, c.sequence = m, meta.Sequence.Stream
+	c.reader.remember(c.sequence, number)
+	return brokers.Delivery{Number: number, Counters: runs.Counters{counterDeliveries: int(meta.NumDelivered)}}, nil
+}
+
+func (c *puller) Ack(ctx context.Context) error {
+	c.reader.forget(c.sequence)
+	return c.current.DoubleAck(ctx)
+}
+
+// Fail does not wait for a reply, as applications do not: a confirmed nak would
+// always beat the next pull, and hide the race that reorders their messages.
+func (c *puller) Fail(_ context.Context, verb string) error {
+	switch delay := c.reader.spec.Settings.RetryDelay; {
+	case verb == adapter.VerbHang:
+		return nil
+	case verb == verbTerm:
+		return c.current.Term()
+	case delay > 0:
+		return c.current.NakWithDelay(delay)
+	}
+	return c.current.Nak()
+}
+
+// Leave keeps nothing back. What was fetched and not answered returns after ack_wait.
+func (c *puller) Leave(ctx context.Context) error {
+	err := flush(ctx, c.client.Conn())
+	if c.disconnect(); err != nil {
+		return err
+	}
+	// Until the server has seen the connection close, the open pull would swallow the next message.
+	return adapter.Until(ctx, func() (bool, error) {
+		info, err := c.reader.durable.Info(ctx)
+		return err == nil && info.NumWaiting <= c.reader.members, err
+	})
+}
+
+func (c *puller) disconnect() {
+	c.reader.members--
+	c.client.Conn().Close()
+	c.endPull()
+}
+
+func (c *puller) Crash(context.Context) (held []int, _ error) {
+	defer c.disconnect()
+	for m := c.current; m != nil; m = c.fetched() {
+		if delivery, err := c.deliver(m); err == nil {
+			held = append(held, delivery.Number)
+		}
+	}
+	return held, nil
+}
+
+// fetched returns a message that the open pull has brought, or nil.
+func (c *puller) fetched() jetstream.Msg {
+	select {
+	case m := <-c.pull.Messages():
+		return m
+	case <-time.After(2 * adapter.PollInterval):
+		return nil
+	}
+}

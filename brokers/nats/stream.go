@@ -1,0 +1,138 @@
+package nats
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
+)
+
+// publishWindow is how many messages may await their confirmation at once.
+const publishWindow = 1000
+
+// stream is the driver of the JetStream setups.
+type stream struct {
+	*session
+	retention jetstream.RetentionPolicy
+	handle    jetstream.Stream
+	created   []string
+}
+
+func dialStream(ctx context.Context, at brokers.Endpoint, retention jetstream.RetentionPolicy) (*stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, brokers.DialTimeout)
+	defer cancel()
+	s, err := dial(at)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.control.AccountInfo(ctx); err != nil {
+		s.control.Conn().Close()
+		return nil, fmt.Errorf("JetStream does not answer (does the server run with -js?): %w", err)
+	}
+	return &stream{session: s, retention: retention}, nil
+}
+
+func (s *stream) Create(ctx context.Context, spec brokers.Spec) (err error) {
+	s.spec = spec
+	config := jetstream.StreamConfig{Name: spec.Name, Subjects: []string{s.allSubjects()}, Retention: s.retention, MaxAge: spec.Settings.Retention.Age}
+	if spec.Settings.Retention.Compact {
+		config.MaxMsgsPerSubject = 1
+	}
+	s.handle, err = s.create(ctx, config)
+	return err
+}
+
+func (s *stream) create(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	s.created, config.Replicas = append(s.created, config.Name), s.spec.Settings.Replicas
+	handle, err := s.control.CreateStream(ctx, config)
+	return handle, explain("creating the stream", err)
+}
+
+func (s *stream) Publish(ctx context.Context, messages []brokers.Message) error {
+	for window := range slices.Chunk(messages, publishWindow) {
+		confirms := make([]jetstream.PubAckFuture, len(window))
+		for i, m := range window {
+			var err error
+			if confirms[i], err = s.control.PublishMsgAsync(s.newMsg(m)); err != nil {
+				return err
+			}
+		}
+		for i, m := range window {
+			select {
+			case confirm := <-confirms[i].Ok():
+				m.Offset = runs.Int(int(confirm.Sequence))
+				s.spec.Record(adapter.Published(m))
+			case err := <-confirms[i].Err():
+				return err
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
+}
+
+func (s *stream) state(ctx context.Context, options ...jetstream.StreamInfoOpt) (jetstream.StreamState, error) {
+	info, err := s.handle.Info(ctx, options...)
+	if err != nil {
+		return jetstream.StreamState{}, explain("reading the stream's state", err)
+	}
+	s.spec.Record(adapter.Gauge("stored", int(info.State.Msgs)))
+	return info.State, nil
+}
+
+// holdsNothingFrom reports whether the stream has no message at or after a sequence. Its last ones may be gone.
+func (s *stream) holdsNothingFrom(ctx context.Context, sequence uint64, state jetstream.StreamState) (bool, error) {
+	if sequence > state.LastSeq {
+		return true, nil
+	}
+	_, err := s.handle.GetMsg(ctx, sequence, jetstream.WithGetMsgSubject(s.allSubjects()))
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return true, nil
+	}
+	return false, explain("looking for undelivered messages", err)
+}
+
+func (s *stream) Survey(ctx context.Context, stored []brokers.Message) error {
+	state, err := s.state(ctx, jetstream.WithDeletedDetails(true))
+	if err != nil {
+		return err
+	}
+	slices.Sort(state.Deleted)
+	for _, m := range stored {
+		sequence := uint64(m.Offset.N)
+		switch _, deleted := slices.BinarySearch(state.Deleted, sequence); {
+		case sequence >= state.FirstSeq && !deleted:
+		case s.spec.Settings.Retention.Compact:
+			s.spec.Record(adapter.Removed(m, runs.Compacted, fmt.Sprintf("the stream keeps one message per subject, and no longer has its sequence %d", sequence)))
+		default:
+			s.spec.Record(adapter.Removed(m, runs.Expired, fmt.Sprintf("its sequence %d lies before the stream's first, which is now %d", sequence, state.FirstSeq)))
+		}
+	}
+	return nil
+}
+
+func (s *stream) Trim(ctx context.Context, oldest []brokers.Message) error {
+	return explain("purging the stream", s.handle.Purge(ctx, jetstream.WithPurgeSequence(uint64(oldest[len(oldest)-1].Offset.N)+1)))
+}
+
+// Compact has nothing to wait for: each write replaced the one before it, and a delete marker stays like any message.
+func (s *stream) Compact(context.Context, []brokers.Message, bool) error { return nil }
+
+func (s *stream) Close(ctx context.Context) error {
+	defer s.control.Conn().Close()
+	var errs []error
+	for _, name := range s.created {
+		// A stream takes its consumers with it.
+		if err := s.control.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+			errs = append(errs, fmt.Errorf("deleting the stream %s: %w", name, err))
+		}
+	}
+	return errors.Join(errs...)
+}

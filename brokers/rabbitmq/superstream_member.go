@@ -1,0 +1,115 @@
+package rabbitmq
+
+import (
+	"context"
+	"slices"
+
+	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
+)
+
+// groupMember is a consumer of every partition, and active on some.
+type groupMember struct {
+	group           *consumerGroup
+	name, reference string
+	client          *streamClient
+	inbox           *adapter.Inbox[streamRecord]
+	current         streamRecord
+}
+
+func (g *consumerGroup) Join(ctx context.Context, name string) (_ brokers.Consumer, err error) {
+	m := &groupMember{group: g, name: name, reference: g.reference, inbox: adapter.NewInbox[streamRecord]()}
+	if m.client, err = connectStream(ctx, g.at); err != nil {
+		return nil, err
+	}
+	g.spec.Record(adapter.Assigned[int](name, nil))
+	if err := m.client.subscribe(ctx, g.spec.Name, m.reference, m.inbox.Put, m.update); err != nil {
+		m.client.close()
+		return nil, err
+	}
+	g.members = append(g.members, m)
+	return m, nil
+}
+
+// update is RabbitMQ's word that a partition is this member's or is no longer. It returns where to read from.
+func (m *groupMember) update(stream string, active bool) (next int) {
+	m.inbox.Rearrange(func(waiting []streamRecord) []streamRecord {
+		return slices.DeleteFunc(waiting, func(r streamRecord) bool { return r.stream == stream })
+	})
+	if active {
+		var err error
+		if next, err = m.group.offsets.nextOffset(context.Background(), m.reference, stream); err != nil {
+			m.inbox.Fail(err)
+		}
+	}
+	m.group.setActive(m, slices.Index(m.group.queues, stream), active)
+	return next
+}
+
+func (m *groupMember) Next(ctx context.Context) (_ brokers.Delivery, err error) {
+	if m.current, err = m.inbox.Take(ctx); err != nil {
+		return brokers.Delivery{}, err
+	}
+	number, err := adapter.Number(m.current.body)
+	m.group.places.learn(m.current, number)
+	return brokers.Delivery{Number: number, Counters: runs.Counters{offsetHeader: m.current.offset}}, err
+}
+
+func (m *groupMember) holdsCurrent() bool {
+	return m.group.isActive(m, slices.Index(m.group.queues, m.current.stream))
+}
+
+// Ack reads the offset back, since storing one is not confirmed, and the next consumer starts from it.
+func (m *groupMember) Ack(ctx context.Context) error {
+	if !m.holdsCurrent() {
+		return brokers.Refused("another consumer is now active on the partition")
+	}
+	if err := m.client.storeOffset(ctx, m.reference, m.current.stream, m.current.offset); err != nil {
+		return err
+	}
+	for {
+		if next, err := m.client.nextOffset(ctx, m.reference, m.current.stream); err != nil || next > m.current.offset {
+			return err
+		}
+	}
+}
+
+// Fail retries from the member's own buffer: to subscribe again would move partitions about. The others go first.
+func (m *groupMember) Fail(ctx context.Context, verb string) error {
+	if verb != adapter.VerbRetry {
+		number, _ := adapter.Number(m.current.body)
+		return m.group.retries.movePast(ctx, verb, m.group.name, number, m.current.offset, m.Ack)
+	}
+	m.inbox.Rearrange(func(waiting []streamRecord) []streamRecord {
+		others, behind := []streamRecord{}, []streamRecord{m.current}
+		for _, r := range waiting {
+			if r.stream == m.current.stream {
+				behind = append(behind, r)
+			} else {
+				others = append(others, r)
+			}
+		}
+		if !m.holdsCurrent() {
+			return others
+		}
+		return append(others, behind...)
+	})
+	return nil
+}
+
+func (m *groupMember) Leave(context.Context) error {
+	m.client.close()
+	m.group.members = slices.DeleteFunc(m.group.members, func(other *groupMember) bool { return other == m })
+	return nil
+}
+
+// Crash closes the connections without unsubscribing, as Leave does. The client has no way to cut them.
+func (m *groupMember) Crash(ctx context.Context) (held []int, _ error) {
+	for _, record := range append([]streamRecord{m.current}, m.inbox.Waiting()...) {
+		if number, err := adapter.Number(record.body); err == nil {
+			held = append(held, number)
+		}
+	}
+	return held, m.Leave(ctx)
+}

@@ -1,0 +1,42 @@
+package brokers
+
+import (
+	"time"
+
+	"ackscope/runs"
+)
+
+// Settings are the knobs that reach the broker. An adapter reads only those that
+// its setup declares. A zero leaves the matter to the broker or its client.
+type Settings struct {
+	OnFail     string // the verb, which may need a place to set messages aside
+	Partitions int
+	Replicas   int
+	Retention  Retention
+
+	InFlight      int
+	FetchBytes    int
+	MaxAckPending int
+	SingleBatches bool // one producer batch per message, not one per partition
+	RecordLimit   bool // a share fetch stops at InFlight, even within a batch
+	ResetToLatest bool // a reader with no position starts at the end
+
+	Limit          Limit
+	DeadLetter     bool
+	AckTimeout     time.Duration
+	SessionTimeout time.Duration
+	RetryDelay     time.Duration
+	Backoff        []time.Duration
+}
+
+// Limit is a delivery limit. The zero value leaves it to the broker.
+type Limit struct {
+	None  bool
+	Count runs.OptInt // passed on as it is
+}
+
+// Retention says what storage may remove. The zero value keeps everything.
+type Retention struct {
+	Age     time.Duration
+	Compact bool
+}

@@ -1,0 +1,182 @@
+// Package expect checks a run against a scenario's [expect] table.
+package expect
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"ackscope/probes/internal/document"
+	"ackscope/probes/internal/spelling"
+	"ackscope/runs"
+)
+
+// Expectation is a path into a result, and what should be there.
+type Expectation struct {
+	Line int
+
+	path     path
+	operator string
+	want     []string // one value, or the elements of a list
+	isList   bool
+}
+
+const contains = "contains"
+
+var comparison = regexp.MustCompile(`(?is)^(<=|>=|!=|==|=|<|>|≤|≥|` + contains + `\s)\s*(.*)$`)
+
+var usualOperator = strings.NewReplacer("==", "=", "≤", "<=", "≥", ">=")
+
+// Parse reads the table. An entry that could never be compared is a mistake.
+func Parse(table *document.Value) ([]Expectation, error) { return parse(table, nil) }
+
+func parse(table *document.Value, above []string) (all []Expectation, _ error) {
+	for _, entry := range table.Items {
+		names := slices.Concat(above, strings.Split(entry.Key, "."))
+		if entry.Kind == document.Table && len(entry.Items) > 0 {
+			below, err := parse(entry, names)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, below...)
+			continue
+		}
+		e, err := newExpectation(names, entry)
+		if err != nil {
+			return nil, entry.Blame(err)
+		}
+		all = append(all, e)
+	}
+	return all, nil
+}
+
+func newExpectation(names []string, entry *document.Value) (e Expectation, err error) {
+	e = Expectation{Line: entry.Line, operator: "=", want: []string{entry.Text}, isList: entry.Kind == document.Array}
+	if e.path, err = resolve(names); err != nil {
+		return e, err
+	}
+	if e.isList {
+		e.want = nil
+		for _, element := range entry.Items {
+			e.want = append(e.want, element.Text)
+		}
+	} else if found := comparison.FindStringSubmatch(entry.Text); found != nil {
+		e.operator, e.want[0] = usualOperator.Replace(strings.ToLower(strings.TrimSpace(found[1]))), found[2]
+	}
+
+	compared := e.path.leaf
+	switch list := compared.Kind() == reflect.Slice; {
+	case entry.Kind == document.Table:
+		return e, fmt.Errorf("%s is given an empty table; give it a value", e.path)
+	case e.isList && !list:
+		return e, fmt.Errorf("%s is one value, not a list", e.path)
+	case list && (e.isList || e.operator == contains):
+		compared = labelType(compared.Elem())
+	case list:
+		compared = reflect.TypeFor[int]() // its length
+	case e.operator == contains && compared != reflect.TypeFor[string]():
+		return e, fmt.Errorf("%s is not text or a list, so it cannot contain anything", e.path)
+	}
+	for i := range e.want {
+		if e.want[i], err = normalize(e.want[i], compared, e.operator); err != nil {
+			return e, fmt.Errorf("%s: %w", e.path, err)
+		}
+	}
+	return e, nil
+}
+
+// normalize checks a wanted value against the type that it will meet, and spells it as a result would.
+func normalize(want string, t reflect.Type, operator string) (string, error) {
+	if isNumber(t) {
+		n, err := strconv.Atoi(want)
+		if err != nil {
+			return "", fmt.Errorf(`%s is not a whole number, or a comparison such as "<= 6"`, spelling.Quote(want))
+		}
+		return strconv.Itoa(n), nil
+	}
+	if strings.ContainsAny(operator, "<>") {
+		return "", fmt.Errorf("it is not a number, so %s cannot compare it; use = or !=", operator)
+	}
+	if kind, words := vocabulary(t); words != nil {
+		return spelling.Find(kind, want, words)
+	}
+	return want, nil
+}
+
+// Names gives what follows a field in the path, such as the reader's name after by_reader.
+func (e Expectation) Names(field string) (string, bool) {
+	i := slices.Index(e.path.names, field)
+	if i < 0 || i+1 == len(e.path.names) {
+		return "", false
+	}
+	return e.path.names[i+1], true
+}
+
+// Check compares the expectation with what a run found.
+func (e Expectation) Check(run runs.Run) runs.Expectation {
+	checked := runs.Expectation{Path: e.path.String(), Want: e.wanted()}
+	value, err := e.path.read(run)
+	if err != nil {
+		checked.Got = err.Error()
+		return checked
+	}
+	if value.Kind() != reflect.Slice {
+		checked.Got = text(value)
+		checked.Held = e.holdsFor(checked.Got)
+		return checked
+	}
+	got := make([]string, value.Len())
+	for i := range got {
+		got[i] = text(value.Index(i))
+	}
+	switch checked.Got = list(got); {
+	case e.isList:
+		checked.Held = slices.EqualFunc(got, e.want, strings.EqualFold)
+	case e.operator == contains:
+		checked.Held = slices.ContainsFunc(got, func(item string) bool { return strings.EqualFold(item, e.want[0]) })
+	default:
+		checked.Got, checked.Held = fmt.Sprintf("%d: %s", len(got), checked.Got), e.holdsFor(strconv.Itoa(len(got)))
+	}
+	return checked
+}
+
+func (e Expectation) holdsFor(got string) bool {
+	want := e.want[0]
+	gotNumber, _ := strconv.Atoi(got)
+	wantNumber, _ := strconv.Atoi(want)
+	switch order := cmp.Compare(gotNumber, wantNumber); e.operator {
+	case contains:
+		return strings.Contains(strings.ToLower(got), strings.ToLower(want))
+	case "<":
+		return order < 0
+	case "<=":
+		return order <= 0
+	case ">":
+		return order > 0
+	case ">=":
+		return order >= 0
+	}
+	return strings.EqualFold(got, want) == (e.operator == "=")
+}
+
+func (e Expectation) wanted() string {
+	switch {
+	case e.isList:
+		return list(e.want)
+	case e.operator == "=":
+		return e.want[0]
+	}
+	return e.operator + " " + e.want[0]
+}
+
+func list(items []string) string {
+	const listed = 40
+	if len(items) > listed {
+		items = append(items[:listed:listed], "...")
+	}
+	return "[" + strings.Join(items, ", ") + "]"
+}
