@@ -9,17 +9,19 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Decode turns a file's bytes into text, by its byte-order mark if it has one. Its errors are Mistakes.
+// Decode turns a file's bytes into text, by its byte-order mark if it has one. No-break
+// spaces and full-width letters, as pasted from a web page, become plain ones. Its errors are Mistakes.
 func Decode(data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil {
 		return "", Mistake{1, err}
 	}
-	text, number := lineEnds.Replace(string(data)), 0
+	text, number := lineEnds.Replace(norm.NFKC.String(string(data))), 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", Mistake{number, errors.New("this is not UTF-8 text, nor UTF-16 with a byte-order mark; save the file as UTF-8")}
@@ -39,7 +41,8 @@ var slips = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`[“”‘’„]`), `use straight quotes, as in "reject"`},
-	{regexp.MustCompile(`[\x{a0}\x{200b}\x{202f}\x{feff}]`), "the line has an invisible character, such as a no-break space; type it again"},
+	{regexp.MustCompile(`[\x{200b}-\x{200f}\x{feff}]`), "the line has an invisible character; type it again"},
+	{regexp.MustCompile("^\\s*```"), "remove the Markdown fence from around the file"},
 	{regexp.MustCompile(`^\s*(//|;)`), "a comment starts with #"},
 	{regexp.MustCompile(`^\s*[\w.-]+\s*:`), "write a setting as name = value"},
 	{regexp.MustCompile(`^\s*[\w.-]+\s*[<>!]`), `write a comparison in quotes, as in attempts = "<= 6"`},

@@ -26,7 +26,7 @@ import (
 type Rules struct {
 	// NackCounts makes a nack count toward the delivery limit.
 	NackCounts bool
-	// UnlimitedReturnsToTail sends a returned message to the back if the queue has no limit.
+	// UnlimitedReturnsToTail sends a nacked or rejected message to the back if the queue has no limit.
 	UnlimitedReturnsToTail bool
 	// ShowsAcquiredCount puts the number of returns, counted or not, on a redelivery.
 	ShowsAcquiredCount bool
@@ -193,19 +193,18 @@ func (q *Quorum[C]) Settle(loan Loan[C], outcome Outcome) Sequel[C] {
 	if failed {
 		sequel.Failures++
 	}
-	if q.limit >= 0 && sequel.Failures > q.limit {
+	switch delay := q.retry.delay(failed, sequel.Failures); {
+	case q.limit >= 0 && sequel.Failures > q.limit:
 		sequel.Death = DeliveryLimit
-	} else if sequel.Delay = q.retry.delay(failed, sequel.Failures); sequel.Delay == 0 {
+	case delay > 0:
+		sequel.Delay = delay
+	case q.limit < 0 && q.rules.UnlimitedReturnsToTail && outcome != Lost:
+		q.waiting = append(q.waiting, sequel.Message)
+	default:
 		q.Requeue(sequel.Message)
 	}
 	return sequel
 }
 
-// Requeue makes a message that has come back ready again.
-func (q *Quorum[C]) Requeue(message Message[C]) {
-	if q.limit < 0 && q.rules.UnlimitedReturnsToTail {
-		q.waiting = append(q.waiting, message)
-	} else {
-		q.returned = append(q.returned, message)
-	}
-}
+// Requeue makes a message that has come back ready again, ahead of those that wait.
+func (q *Quorum[C]) Requeue(message Message[C]) { q.returned = append(q.returned, message) }
