@@ -63,14 +63,9 @@ func describe(e runs.Event) (who, what string) {
 		if e.Name != "" {
 			return e.Consumer, "joins as " + e.Name
 		}
-	case runs.KindLeave:
-		if len(e.Held) > 0 {
-			return e.Consumer, fmt.Sprintf("%s: #%s", e.Text, report.Ranges(e.Held))
-		}
-		return e.Consumer, e.Text
 	case runs.KindPause:
 		return e.Consumer, "ALERT: " + e.Text
-	case runs.KindUnconfirmed, runs.KindResume:
+	case runs.KindUnconfirmed, runs.KindResume, runs.KindLeave:
 		return e.Consumer, e.Text
 	case runs.KindBatch:
 		return broker, fmt.Sprintf("partition %d stores a batch of %d at offset %d", e.Partition, e.Count, e.Offset.N)

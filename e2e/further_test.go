@@ -99,6 +99,7 @@ var variations = []row{
 	{"crash", "rabbitmq-quorum", "consumers=1", []check{unhandled(runs.DeadLettered, 2, 3, 4, 5, 6)}},
 	{"crash", "kafka-share", "consumers=1 fail-times=always limit=2", []check{unhandled(runs.Archived, 2, 3, 4, 5, 6, 7, 8, 9)}},
 	{"crash", "kafka-group", "session-timeout=1s work=50ms", []check{handlesAll(10)}},
+	{"crash", "kafka-group", "session-timeout=5m budget=2s", []check{fails(runs.Blocking, 1)}},
 	{"overtaken-reader", "kafka-share", "", []check{order(1, 2, 3, 7, 8, 9, 10)}},
 	{"head-of-line", "rabbitmq-stream", "on-fail=set-aside", []check{settlesWith(fates{runs.Handled: 17, runs.DeadLettered: 1}), evidence("retry queue")}},
 }

@@ -85,11 +85,14 @@ func find[T any](kind, name string, items []T, nameOf func(T) string) (found T, 
 // Open returns what a word on the command line names: a built-in experiment, a file, or one in ScenarioFolder.
 func Open(word string, setups []brokers.Setup) (Scenario, error) {
 	builtIn, err := FindExperiment(word)
+	if own := filepath.Join(ScenarioFolder, word+".toml"); err == nil && isFile(own) {
+		builtIn.hides = own
+	}
 	if err == nil || word == "" {
 		return builtIn, err
 	}
 	for _, path := range []string{word, filepath.Join(ScenarioFolder, word), filepath.Join(ScenarioFolder, word+".toml")} {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		if isFile(path) {
 			return Load(path, setups)
 		}
 	}
@@ -97,6 +100,11 @@ func Open(word string, setups []brokers.Setup) (Scenario, error) {
 		return Load(word, setups)
 	}
 	return Scenario{}, err
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 func isScenarioFile(name string) bool { return strings.EqualFold(filepath.Ext(name), ".toml") }

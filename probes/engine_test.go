@@ -212,6 +212,24 @@ func TestSteps(t *testing.T) {
 			knobs = { offset-reset = "latest" }
 			step = [{ do = "publish", count = 3 }, { do = "start" }, { do = "publish", count = 1 }]
 			expect = { order = [3], unhandled.skipped = [0, 1, 2] }`,
+		"consumers that are away come back for a rewind": `
+			setup = "kafka-group"
+			step = [{ do = "start" }, { do = "publish" }, { do = "settle" }, { do = "stop" }, { do = "rewind" }]
+			expect = { replayed = 10, readers = 1 }`,
+		"a member that waits for a dead one can leave": `
+			setup = "kafka-group"
+			knobs = { fail-on = 0, on-fail = "crash", session-timeout = "5m" }
+			step = [{ do = "start" }, { do = "publish" }, { do = "wait", for = "500ms" }, { do = "stop" }]
+			expect = { ended = "settled", failing.attempts = 1 }`,
+		"a message that a stop takes back has not timed out": `
+			setup = "rabbitmq-quorum"
+			knobs = { fail-on = 0, fail-times = 1, on-fail = "hang", messages = 1 }
+			step = [{ do = "start" }, { do = "publish" }, { do = "wait", for = "500ms" }, { do = "stop" }, { do = "start" }]
+			expect = { handovers.0.cause = "leaving" }`,
+		"a missing row is stale too": `
+			setup = "kafka-group"
+			knobs = { retention = "compact", messages = 1, fail-on = 0, on-fail = "skip" }
+			expect = { stale_keys = ["k0"] }`,
 		"max-attempts ends a loop": `
 			setup = "rabbitmq-quorum"
 			knobs = { fail-on = 0, messages = 1, max-attempts = 120 }

@@ -58,7 +58,7 @@ var definitions = []definition{
 	{
 		name: "limit", meaning: "how often the broker delivers a message", stops: "default none 2 3 5 10",
 		parse: func(s *settings, text string) (string, error) {
-			usual, err := numberOrWord(&s.Limit.Count, text, -1, maxCount, "default", "none")
+			usual, err := numberOrWord(&s.Limit.Count, text, -1, "default", "none")
 			s.Limit.None = usual == "none"
 			return usual, err
 		},
@@ -104,13 +104,13 @@ var definitions = []definition{
 	{
 		name: KnobFailOn, meaning: "the number of the message that fails", fallback: "none", stops: "none 1 2 3 5 10 50",
 		parse: func(s *settings, text string) (string, error) {
-			return numberOrWord(&s.failOn, text, 0, maxCount, "none")
+			return numberOrWord(&s.failOn, text, 0, "none")
 		},
 	},
 	{
 		name: "fail-times", meaning: "how often it fails", fallback: "always", stops: "1 2 3 5 10 25 always",
 		parse: func(s *settings, text string) (string, error) {
-			return numberOrWord(&s.failTimes, text, 0, maxCount, "always")
+			return numberOrWord(&s.failTimes, text, 0, "always")
 		},
 	},
 	{
@@ -182,7 +182,7 @@ var definitions = []definition{
 	{
 		name: "slow-times", meaning: "how many attempts at a message take its work", fallback: "always", stops: "1 2 3 always", rare: true,
 		parse: func(s *settings, text string) (string, error) {
-			return numberOrWord(&s.slowTimes, text, 0, maxCount, "always")
+			return numberOrWord(&s.slowTimes, text, 0, "always")
 		},
 	},
 	{
@@ -213,4 +213,19 @@ func KnobName(name string) string {
 		return definitions[i].name
 	}
 	return strings.TrimSpace(name)
+}
+
+// knobCalled finds the knob that a broker knows by another name, or returns none.
+func knobCalled(native string) string {
+	for knob, names := range map[string][]string{
+		"in-flight":   {"prefetch", "prefetch-count", "max.poll.records"},
+		"limit":       {"max_deliver", "delivery-limit", "x-delivery-limit"},
+		"ack-timeout": {"ack_wait", "consumer-timeout", "x-consumer-timeout"},
+		"dead-letter": {"dlq", "dlx"},
+	} {
+		if spelling.Index(names, native) >= 0 {
+			return knob
+		}
+	}
+	return ""
 }

@@ -8,6 +8,7 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/runs"
+	"ackscope/runs/report"
 )
 
 // restartDelay is how long a consumer is down after a crash or an eviction.
@@ -192,7 +193,7 @@ func (m *member) crash(ctx context.Context) error {
 		held, err := m.consumer.Crash(ctx)
 		m.consumer = nil
 		m.journal.Record(runs.Event{
-			Kind: runs.KindLeave, Consumer: m.name, Name: runs.LeftCrashed, Held: held, Text: fmt.Sprintf("crashed, holding %d", len(held)),
+			Kind: runs.KindLeave, Consumer: m.name, Name: runs.LeftCrashed, Held: held, Text: "crashed, holding #" + report.Ranges(held),
 		})
 		return err
 	})

@@ -54,6 +54,9 @@ func unknownKey(entry *document.Value, kind string, valid []string) error {
 	case spelling.Index(knobNames(definitions), entry.Key) >= 0:
 		return entry.Errorf("%s is a knob, and no %s; put it under [knobs]", entry.Key, kind)
 	}
+	if knob := knobCalled(entry.Key); knob != "" {
+		return entry.Errorf("unknown %s %s; here that is %s, under [knobs]", kind, spelling.Quote(entry.Key), knob)
+	}
 	_, err := spelling.Find(kind, entry.Key, valid)
 	return entry.Blame(err)
 }

@@ -3,6 +3,7 @@ package probes
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -114,9 +115,17 @@ func (p *Plan) countConsumers() error {
 	return nil
 }
 
-// checkExpectations finds a misspelt counter, which would otherwise read as 0.
+// consumersReader matches the name of a reader that is one consumer's own, and a place in the list of readers.
+var consumersReader = regexp.MustCompile(`(?i)^(.+/)?c?\d+$`)
+
+// checkExpectations finds a misspelt reader, and a misspelt counter, which would otherwise read as 0.
 func (p Plan) checkExpectations() error {
 	for _, e := range p.scenario.expectations {
+		if name, found := e.Names("by_reader"); found && !consumersReader.MatchString(name) {
+			if _, err := spelling.Find("reader", name, readersOf(p.steps)); err != nil {
+				return p.scenario.invalid(e.Line, "%w", err)
+			}
+		}
 		if name, found := e.Names("counters"); found && spelling.Index(p.setup.Counters, name) < 0 {
 			return p.scenario.invalid(e.Line, "%s sends no counter %s%s; it sends %s", p.setup.Name, spelling.Quote(name),
 				spelling.Suggestion(name, p.setup.Counters), cmp.Or(strings.Join(p.setup.Counters, ", "), "none"))
@@ -128,12 +137,21 @@ func (p Plan) checkExpectations() error {
 // Scenario is the experiment that the plan plays.
 func (p Plan) Scenario() Scenario { return p.scenario }
 
-// LeftOut tells of the knobs in a user's file that this setup does not have.
+// LeftOut tells of what a user has written that has no effect on this run.
 func (p Plan) LeftOut() (notes []string) {
+	if s := p.scenario; s.hides != "" {
+		return []string{fmt.Sprintf("this is the built-in %s; to run yours, name it as %s", s.Name, s.hides)}
+	}
+	if p.scenario.Path == "" {
+		return nil
+	}
 	for _, knobs := range []layer{p.scenario.knobs, p.scenario.tableFor(p.setup.Name).knobs} {
 		for _, name := range knobs.names() {
-			if _, has := p.values[name]; !has && p.scenario.Path != "" {
-				notes = append(notes, fmt.Sprintf("%s:%d: %s has no knob %s, so it is left out", p.scenario.Path, knobs[name].line, p.setup.Name, name))
+			place := fmt.Sprintf("%s:%d: ", p.scenario.Path, knobs[name].line)
+			if _, has := p.values[name]; !has {
+				notes = append(notes, fmt.Sprintf("%s%s has no knob %s, so it is left out", place, p.setup.Name, name))
+			} else if !p.settings.failOn.Set && (name == KnobOnFail || name == "fail-times") {
+				notes = append(notes, fmt.Sprintf("%s%s does nothing, since no fail-on names a message to fail", place, name))
 			}
 		}
 	}

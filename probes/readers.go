@@ -16,10 +16,6 @@ func (e *engine) team(reader string) []*member {
 	return slices.DeleteFunc(slices.Clone(e.members), func(m *member) bool { return reader != "" && m.team != reader })
 }
 
-func present(members []*member) []*member {
-	return slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !m.present })
-}
-
 // start brings back the reader's consumers that are gone, and then adds new ones.
 func (e *engine) start(ctx context.Context, st step) error {
 	team := cmp.Or(st.reader, mainReader)
@@ -133,6 +129,7 @@ func (e *engine) resume(ctx context.Context, _ step) error {
 
 // rewind asks for the messages twice more: with the readers as they are, which
 // shows what they would get anyway, and then after sending them back to the start.
+// Consumers that are away come back for it.
 func (e *engine) rewind(ctx context.Context, _ step) error {
 	if err := e.nextPass(ctx, runs.PassAgain, "the same reader again"); err != nil {
 		return err
@@ -168,7 +165,7 @@ func (e *engine) nextPass(ctx context.Context, name, description string) error {
 		c.startPass()
 	}
 	e.journal.Record(runs.Event{Kind: runs.KindPass, Name: name, Text: description})
-	if err := e.attach(ctx, present(e.members)); err != nil {
+	if err := e.attach(ctx, e.members); err != nil {
 		return err
 	}
 	return e.settle(ctx, step{})

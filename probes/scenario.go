@@ -31,6 +31,7 @@ type Scenario struct {
 	// Text is the whole file.
 	Text string
 
+	hides        string // the path of a user's file that has this built-in one's name
 	setupLine    int
 	knobs        layer
 	tables       []setupTable

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -47,7 +48,8 @@ func knobOf(setup brokers.Setup, name string) (setupKnob, error) {
 	if i := spelling.Index(has, name); i >= 0 {
 		return knobs[i], nil
 	}
-	return setupKnob{}, fmt.Errorf("%s has no knob %s%s; its knobs are %s", setup.Name, spelling.Quote(name), spelling.Suggestion(name, has), strings.Join(has, ", "))
+	suggestion := spelling.Suggestion(cmp.Or(knobCalled(name), name), has)
+	return setupKnob{}, fmt.Errorf("%s has no knob %s%s; its knobs are %s", setup.Name, spelling.Quote(name), suggestion, strings.Join(has, ", "))
 }
 
 // read stores a value in the settings, and returns its usual spelling.

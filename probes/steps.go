@@ -89,7 +89,7 @@ func (st *step) keys() []key {
 	case doWait:
 		return []key{{"for", scalar(func(text string) (string, error) { return duration(&st.length, text, time.Millisecond) })}}
 	case doTrim:
-		return []key{{"through", scalar(func(text string) (string, error) { return numberOrWord(&st.through, text, 0, maxCount, "all") })}}
+		return []key{{"through", scalar(func(text string) (string, error) { return numberOrWord(&st.through, text, 0, "all") })}}
 	case doCompact:
 		return []key{{"keep-tombstones", flagInto(&st.keepTombstones)}}
 	}

@@ -38,10 +38,10 @@ func wordOr(text string, words []string, parse func() (string, error)) (string, 
 	return usual, nil
 }
 
-func numberOrWord(into *runs.OptInt, text string, least, most int, words ...string) (string, error) {
+func numberOrWord(into *runs.OptInt, text string, least int, words ...string) (string, error) {
 	return wordOr(text, words, func() (string, error) {
 		into.Set = true
-		return number(&into.N, text, least, most)
+		return number(&into.N, text, least, maxCount)
 	})
 }
 

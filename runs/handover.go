@@ -14,6 +14,7 @@ const (
 	ByCrash     = "crash"
 	ByTimeout   = "timeout"
 	ByRebalance = "rebalance"
+	ByLeaving   = "leaving"
 )
 
 // Handover is a message that came again although its consumer had not answered.
@@ -22,7 +23,7 @@ type Handover struct {
 	From    string `json:"from"`
 	To      string `json:"to"`
 	Cause   string `json:"cause"`
-	// AfterMillis runs from the crash, or else from the unanswered delivery, to the next handler call.
+	// AfterMillis runs from the crash or the leaving, or else from the unanswered delivery, to the next handler call.
 	AfterMillis int64 `json:"after_ms"`
 }
 
@@ -38,6 +39,15 @@ func (p *Pass) followHandovers(r *Reader, c *Consumer, e Event) {
 	case e.Kind == KindLeave && e.Name == LeftCrashed:
 		for _, message := range e.Held {
 			r.orphans[message] = orphan{c.Name, ByCrash, e.At()}
+		}
+	case e.Kind == KindLeave && e.Name == LeftAway:
+		for message, o := range r.orphans {
+			if o.from == c.Name && o.cause == ByTimeout {
+				r.orphans[message] = orphan{c.Name, ByLeaving, e.At()}
+			}
+		}
+		if c.Holding.Set {
+			r.orphans[c.Holding.N] = orphan{c.Name, ByLeaving, e.At()}
 		}
 	case !e.Message.Set:
 	case e.Kind == KindFail && e.Verb == VerbHang:

@@ -29,7 +29,7 @@ type Result struct {
 	Refused   []Refusal      `json:"refused,omitempty"`
 	ByReader  []ReaderResult `json:"by_reader,omitempty"`
 	ByKey     []KeyResult    `json:"by_key,omitempty"`
-	// StaleKeys have a row in some reader's table that is not their latest state. It is nil where there are no tables.
+	// StaleKeys are not at their latest state in some reader's table. It is nil where there are no tables.
 	StaleKeys []string `json:"stale_keys,omitzero"`
 	// Gauges are the broker's figures at the end of the first pass.
 	Gauges Counters `json:"gauges,omitempty"`
@@ -196,10 +196,12 @@ func (t *Tally) readerResults(pass *Pass) (results []ReaderResult) {
 	return results
 }
 
-// Stale reports whether a reader's table has a row for a key that is not the key's latest state.
+// Stale reports whether a reader's table is not at a key's latest state: its row is old, missing, or should be gone.
 func (t *Tally) Stale(r *Reader, key string) bool {
-	row, kept := r.Table[key]
-	return kept && row != t.latest[key]
+	if row, kept := r.Table[key]; kept {
+		return row != t.latest[key]
+	}
+	return !t.Placement(t.latest[key]).Tombstone
 }
 
 func (t *Tally) staleKeys(pass *Pass) []string {

@@ -42,14 +42,14 @@ func handoverHeadline(tally *runs.Tally, now time.Duration) headline {
 	}
 	h := pass.Handovers[0]
 	after := report.Lapse(h.AfterMillis)
-	if h.Cause == runs.ByCrash {
+	if went, left := map[string]string{runs.ByCrash: "died", runs.ByLeaving: "left"}[h.Cause]; left {
 		var moved []int
 		for _, other := range pass.Handovers {
 			if other.From == h.From && !slices.Contains(moved, other.Message) {
 				moved = append(moved, other.Message)
 			}
 		}
-		return headline{tone: draw.Warn, word: "crash", what: fmt.Sprintf("%s died holding #%s", h.From, report.Ranges(moved)),
+		return headline{tone: draw.Warn, word: h.Cause, what: fmt.Sprintf("%s %s holding #%s", h.From, went, report.Ranges(moved)),
 			why: fmt.Sprintf("%s got #%d %s later.", h.To, h.Message, after)}
 	}
 	duplicates := 0
@@ -143,7 +143,7 @@ func verdictHeadline(tally *runs.Tally, t trouble, fate runs.Fate) headline {
 	innocent := slices.DeleteFunc(messagesWith(tally, t.reader, fate), func(message int) bool { return slices.Contains(t.reader.Troubled, message) })
 	switch {
 	case len(innocent) > 0:
-		h.tone, h.why = draw.Bad, fmt.Sprintf("So is #%s: it never failed, but was held by the same consumer.", report.Ranges(innocent))
+		h.tone, h.why = draw.Bad, fmt.Sprintf("Also #%s, held by the same consumer, without ever failing.", report.Ranges(innocent))
 	case failureVerb(tally) == runs.VerbSetAside:
 		h.word, h.why = "set aside", fmt.Sprintf("Its copy waits elsewhere, and later messages of key %s go ahead of it.", tally.Placement(t.message).Key)
 	}

@@ -29,6 +29,9 @@ func messageMap(tally *runs.Tally, room draw.Size) draw.Box {
 		return box
 	}
 	legend := legend(lanes, room.Width)
+	if readers := len(tally.Pass().Readers); readers > 1 {
+		box.Footer = draw.Dim.Textf("counted over %d readers", readers)
+	}
 	labelWidth, longest := 0, 0
 	for _, l := range lanes {
 		labelWidth, longest = max(labelWidth, len(l.label)), max(longest, len(l.states))

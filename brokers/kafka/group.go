@@ -148,11 +148,18 @@ func (g *consumerGroup) Resume(context.Context) error {
 }
 
 func (g *consumerGroup) dismissDead(ctx context.Context) error {
+	return g.dismiss(ctx, func(string) bool { return true })
+}
+
+// dismiss makes members leave, from outside.
+func (g *consumerGroup) dismiss(ctx context.Context, which func(clientID string) bool) error {
 	groups, err := g.admin.DescribeGroups(ctx, g.id())
 	request := kmsg.NewPtrLeaveGroupRequest()
 	request.Group = g.id()
 	for _, listed := range groups[g.id()].Members {
-		request.Members = append(request.Members, kmsg.LeaveGroupRequestMember{MemberID: listed.MemberID})
+		if which(listed.ClientID) {
+			request.Members = append(request.Members, kmsg.LeaveGroupRequestMember{MemberID: listed.MemberID})
+		}
 	}
 	if len(request.Members) > 0 {
 		_, err = request.RequestWith(ctx, g.client)

@@ -186,8 +186,13 @@ func (m *groupMember) resume() {
 
 func (m *groupMember) Leave(ctx context.Context) error {
 	delete(m.group.members, m.name)
+	// The client would first see its join through, which can take a dead member's whole session timeout.
+	if m.standing.isJoining() {
+		m.cutOff()
+		return m.group.dismiss(ctx, func(clientID string) bool { return clientID == m.name })
+	}
 	err := m.leave(ctx)
-	// A member that is in the middle of a rebalance may not be listed.
+	// A rebalance may have just dropped it from the list.
 	if errors.Is(err, kerr.UnknownMemberID) {
 		return nil
 	}

@@ -52,11 +52,15 @@ func (m *member) leave(ctx context.Context) error {
 	return m.client.LeaveGroupContext(ctx)
 }
 
-// crash leaves the group to find out for itself.
-func (m *member) crash() (held []int) {
+func (m *member) cutOff() {
 	m.sockets.cut()
 	m.abandon()
 	m.client.Close()
+}
+
+// crash leaves the group to find out for itself.
+func (m *member) crash() (held []int) {
+	m.cutOff()
 	for _, record := range append([]*kgo.Record{m.current}, m.polled...) {
 		if number, err := numberOf(record); err == nil {
 			held = append(held, number)

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
@@ -25,6 +27,7 @@ const (
 type shareMember struct {
 	member
 	group      *shareGroup
+	fetches    openFetches
 	unanswered []*kgo.Record // the current record and those that it hung on
 
 	mu     sync.Mutex
@@ -36,7 +39,7 @@ func (g *shareGroup) Join(_ context.Context, name string) (brokers.Consumer, err
 	options := []kgo.Opt{
 		kgo.ShareGroup(g.id()), kgo.ConnIdleTimeout(holdConnection), kgo.ShareMaxRecords(int32(g.spec.Settings.InFlight)),
 		// By default the client acquires records ahead of the poll, which would hold more than in-flight says.
-		kgo.MaxConcurrentFetches(0),
+		kgo.MaxConcurrentFetches(0), kgo.WithHooks(&m.fetches),
 		kgo.ShareAckCallback(func(_ *kgo.Client, results kgo.ShareAckResults) {
 			m.mu.Lock()
 			defer m.mu.Unlock()
@@ -71,14 +74,33 @@ func (m *shareMember) poll(ctx context.Context) error {
 	if err := m.outwaitLocks(ctx); err != nil {
 		return err
 	}
-	// Now and then the client slips in a fetch just as a poll returns. That can put a release
-	// behind later records, so the run says when it happened.
-	if early := m.client.BufferedFetchRecords(); early > 0 {
-		m.group.spec.Record(adapter.Notice("%s fetched %d ahead of its poll", m.name, early))
-	}
+	m.noteEarlyFetch()
 	fetches := m.client.PollFetches(ctx)
 	m.keep(fetches)
 	return unlessRetriable(fetches.Err())
+}
+
+// Now and then the client slips in a fetch just as a poll returns. That can put a release
+// behind later records, or add to what a crash takes with it, so the run says when it happened.
+func (m *shareMember) noteEarlyFetch() {
+	if early := m.client.BufferedFetchRecords(); early > 0 {
+		m.group.spec.Record(adapter.Notice("%s fetched %d ahead of its poll", m.name, early))
+	}
+}
+
+// openFetches is a hook of the client that counts the share fetches which await their answer.
+type openFetches struct{ atomic.Int32 }
+
+func (o *openFetches) OnBrokerWrite(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
+	if key == kmsg.ShareFetch.Int16() && err == nil {
+		o.Add(1)
+	}
+}
+
+func (o *openFetches) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, _ error) {
+	if key == kmsg.ShareFetch.Int16() {
+		o.Add(-1)
+	}
 }
 
 // outwaitLocks keeps a poll from accepting the records that the handler hung on.
@@ -142,7 +164,18 @@ func (m *shareMember) Leave(ctx context.Context) error {
 	return m.leave(ctx)
 }
 
-func (m *shareMember) Crash(context.Context) ([]int, error) {
+// Crash first gives an early fetch the time to show, so that the run can tell of it.
+func (m *shareMember) Crash(ctx context.Context) ([]int, error) {
+	ctx, cancel := context.WithTimeout(ctx, 4*fetchWait)
+	defer cancel()
+	quiet := 0
+	_ = adapter.Until(ctx, func() (bool, error) {
+		if quiet++; m.fetches.Load() > 0 {
+			quiet = 0
+		}
+		return quiet == 2, nil
+	})
+	m.noteEarlyFetch()
 	m.group.members--
 	return m.crash(), nil
 }

@@ -13,6 +13,7 @@ import (
 // standing is what the client's own goroutines learn of a member's place in the group.
 type standing struct {
 	mu         sync.Mutex
+	joined     bool
 	partitions []int32
 	term       int // counts the rebalances that took its partitions away
 	rejected   error
@@ -21,13 +22,13 @@ type standing struct {
 func (s *standing) assign(partitions []int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.partitions = slices.Sorted(slices.Values(partitions))
+	s.joined, s.partitions = true, slices.Sorted(slices.Values(partitions))
 }
 
 func (s *standing) revoke(context.Context, *kgo.Client, map[string][]int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.partitions = nil
+	s.joined, s.partitions = false, nil
 	s.term++
 }
 
@@ -35,6 +36,12 @@ func (s *standing) holds(partitions []int32) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Equal(s.partitions, partitions)
+}
+
+func (s *standing) isJoining() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.joined
 }
 
 func (s *standing) currentTerm() int {

@@ -42,6 +42,7 @@ func Figures(run runs.Run) []Figure {
 	}
 	add("ended", Ending(run.Ended))
 	add("fates", fates(r.Fates))
+	add("stale keys", cut(r.StaleKeys))
 	if r.Handles > 0 {
 		add("handles", fmt.Sprintf("%s, with %s from the first to the last", Number(r.Handles), time.Duration(r.SpanMillis)*time.Millisecond))
 		add("order", order(r))
@@ -59,7 +60,6 @@ func Figures(run runs.Run) []Figure {
 			add(string(fate), Ranges(r.Unhandled[fate]))
 		}
 	}
-	add("stale keys", cut(r.StaleKeys))
 	if hasSharedKeys(r) {
 		add("keys", cut(mapped(r.ByKey, func(k runs.KeyResult) string { return k.Key + "→" + strings.Join(k.Consumers, "+") })))
 	}
@@ -172,7 +172,7 @@ func replay(r runs.Result) string {
 func order(r runs.Result) string {
 	switch {
 	case !r.InOrder && len(r.ByKey) > 0:
-		return "broken for " + and(brokenKeys(r)) + ": " + Ranges(r.Order)
+		return "broken for " + and(brokenKeys(r)) + ", of " + Count(len(r.ByKey), "key")
 	case !r.InOrder && slices.IsSorted(r.Order):
 		return "broken, as later messages passed one that is set aside"
 	case !r.InOrder:

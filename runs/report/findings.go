@@ -34,8 +34,8 @@ func findings(r runs.Result) (clauses []string) {
 	add(r.Duplicates > 1, "%s handlings were duplicates", Number(r.Duplicates))
 	add(len(r.Alerts) > 0, "an alert said that %s", last(r.Alerts))
 	add(len(r.Refused) > 0, "the broker refused %s", and(mapped(r.Refused, func(f runs.Refusal) string { return f.Reader })))
-	add(len(r.StaleKeys) > 0, "a reader is left with a stale row for %s", and(r.StaleKeys))
-	add(r.StaleKeys != nil && len(r.StaleKeys) == 0, "no table has a stale row")
+	add(len(r.StaleKeys) > 0, "a reader's table is left stale for %s", and(r.StaleKeys))
+	add(r.StaleKeys != nil && len(r.StaleKeys) == 0, "no table is left stale")
 	if len(r.PerConsumer) > 1 && r.Handled > 0 && !readersDiffer(r) && len(r.Handovers) == 0 && r.StaleKeys == nil {
 		clauses = append(clauses, spreadClause(r))
 		add(countIdle(r) == 0 && idleTime(r) >= notableIdle, "idle consumers spent %s beside a backlog", Seconds(idleTime(r)))
@@ -76,7 +76,7 @@ func lossClause(r runs.Result, fate runs.Fate, messages []int) string {
 	}
 	switch {
 	case fate == runs.Expired:
-		return fmt.Sprintf("%s expired unread (%s)", count, Ranges(messages))
+		return fmt.Sprintf("%s expired unread (#%s)", count, Ranges(messages))
 	case fate == runs.Missed:
 		return fmt.Sprintf("%s %s missed for good", count, were)
 	case fate == runs.Compacted:
@@ -84,11 +84,14 @@ func lossClause(r runs.Result, fate runs.Fate, messages []int) string {
 	case r.Failing != nil && r.Failing.Fate == fate:
 		return fmt.Sprintf("%s that never failed %s %s with it", count, were, fate)
 	}
-	return fmt.Sprintf("%s %s %s (%s)", count, were, fate, Ranges(messages))
+	return fmt.Sprintf("%s %s %s (#%s)", count, were, fate, Ranges(messages))
 }
 
 func handoverClause(handovers []runs.Handover) string {
 	h, after := handovers[0], Lapse(handovers[0].AfterMillis)
+	if h.Cause == runs.ByLeaving {
+		return fmt.Sprintf("#%d came again %s after %s left with it unanswered", h.Message, after, h.From)
+	}
 	if h.Cause != runs.ByCrash {
 		return fmt.Sprintf("after a %s #%d went from %s to %s, %s after its delivery", h.Cause, h.Message, h.From, h.To, after)
 	}

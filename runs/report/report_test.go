@@ -1,10 +1,14 @@
 package report
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"ackscope/runs"
+	"ackscope/runs/recorded"
 )
 
 func TestSentence(t *testing.T) {
@@ -51,5 +55,38 @@ func TestNumber(t *testing.T) {
 func TestPrintableDisarmsText(t *testing.T) {
 	if got, want := Printable("a\x1b[2Jb\u009b\r\n\u202eé\xff"), "a�[2Jb�  �é�"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheRecordedFindingsInWords(t *testing.T) {
+	var all []runs.Run
+	for _, entry := range recorded.List() {
+		all = append(all, entry.Run)
+	}
+	var text strings.Builder
+	for _, run := range all {
+		fmt.Fprintln(&text, run.Experiment, run.Setup, Sentence(run))
+	}
+	if err := WriteText(&text, Tables(all, Layout{})); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{
+		`late-reader nats-core Of 5 messages, billing handled 5, shipping 5 and audit 0; 5 were missed for good\.`,
+		`late-reader nats-workqueue .*the broker refused shipping and audit`,
+		`keys kafka-group .*2 of 5 consumers sat idle; each key stayed with one consumer`,
+		`head-of-line kafka-group .*with key k1 out of order`,
+		`uneven-work kafka-group .*idle consumers spent`,
+		`timeout nats-workqueue .*after a timeout #0 went from c\d to c\d.*1 handling was a duplicate`,
+		`innocent-neighbours .*4 that never failed were dead-lettered with it`,
+		`retention kafka-group .*expired unread \(#\d+-20\)`,
+		`compaction kafka-group .*left stale for b\.`,
+		`nats-core .* missed: 3 4 +6 4`,
+		`pause +18 +2 +handled +0 +none +c1 paused p1 at #4`,
+		`away: a=#5 b=#2 c=#3, new: a=#5 c=#3 +b\n`,
+		`latest +3 +expired: 4-6, skipped: 7-10`,
+	} {
+		if !regexp.MustCompile(want).MatchString(text.String()) {
+			t.Errorf("nothing matches %s in:\n%s", want, &text)
+		}
 	}
 }

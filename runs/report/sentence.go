@@ -54,7 +54,11 @@ func failingClause(r runs.Result) string {
 		return fmt.Sprintf("%s was silently dropped after %s", subject, attempts)
 	case runs.Exhausted:
 		return fmt.Sprintf("the broker gave up on %s after %s", subject, attempts)
-	case runs.Pending, runs.Unknown:
+	case runs.Expired:
+		return fmt.Sprintf("%s expired after %s", subject, attempts)
+	case runs.Pending:
+		return fmt.Sprintf("%s was still pending after %s", subject, attempts)
+	case runs.Unknown:
 		return fmt.Sprintf("%s had no known fate after %s", subject, attempts)
 	}
 	return fmt.Sprintf("%s was %s after %s", subject, f.Fate, attempts)
@@ -67,6 +71,8 @@ func overtaken(r runs.Result) string {
 		return ", in its place within its own key"
 	case r.InOrder:
 		return ", in its place"
+	case r.Readers > 1:
+		return ""
 	}
 	ahead := 0
 	for _, message := range r.Order[:max(slices.Index(r.Order, r.Failing.Message), 0)] {
@@ -93,6 +99,8 @@ func handledClause(run runs.Run) string {
 	switch {
 	case total == 1 && r.Handled == 1:
 		clause = "the one message was handled"
+	case r.Handled == 0 && r.Handles > 0:
+		return fmt.Sprintf("the work was done %s, but the broker took no ack", Count(r.Handles, "time"))
 	case total == 1:
 		clause = "the one message was not handled"
 	case readersDiffer(r):

@@ -27,9 +27,9 @@ type Expectation struct {
 
 const contains = "contains"
 
-var comparison = regexp.MustCompile(`(?is)^(<=|>=|!=|==|=|<|>|≤|≥|` + contains + `\s)\s*(.*)$`)
+var comparison = regexp.MustCompile(`(?is)^(<=|>=|=<|=>|!=|==|=|<|>|≤|≥|` + contains + `\s)\s*(.*)$`)
 
-var usualOperator = strings.NewReplacer("==", "=", "≤", "<=", "≥", ">=")
+var usualOperator = strings.NewReplacer("==", "=", "=<", "<=", "=>", ">=", "≤", "<=", "≥", ">=")
 
 // Parse reads the table. An entry that could never be compared is a mistake.
 func Parse(table *document.Value) ([]Expectation, error) { return parse(table, nil) }
@@ -83,6 +83,9 @@ func newExpectation(names []string, entry *document.Value) (e Expectation, err e
 	}
 	for i := range e.want {
 		if e.want[i], err = normalize(e.want[i], compared, e.operator); err != nil {
+			if e.path.leaf.Kind() == reflect.Slice && !e.isList {
+				return e, fmt.Errorf("%s is a list, written as [1, 2, 3], and anything else is compared with its length: %w", e.path, err)
+			}
 			return e, fmt.Errorf("%s: %w", e.path, err)
 		}
 	}

@@ -123,6 +123,7 @@ func isNamed(element reflect.Type) bool {
 
 // read follows the path. Its error says what is missing, in the place of a value.
 func (p path) read(run runs.Run) (reflect.Value, error) {
+	run.Result.Readers = max(run.Result.Readers, 1) // a run file leaves out a lone reader
 	v := reflect.ValueOf(subject{run.Ended, run.Result})
 	for i, name := range p.names {
 		next, others := child(v, name)
@@ -132,7 +133,9 @@ func (p path) read(run runs.Run) (reflect.Value, error) {
 		}
 		if next = reflect.Indirect(next); !next.IsValid() || next.Type() == optInt && next.IsZero() {
 			missing := fmt.Sprintf("nothing: the run has no %s", path{names: p.names[:i+1]})
-			if len(others) > 0 {
+			if p.names[0] == "by_reader" && len(run.Result.ByReader) == 0 {
+				missing += ", since the broker gave it one reader, which the other fields describe"
+			} else if len(others) > 0 {
 				missing += spelling.Suggestion(name, others) + ", only " + list(others)
 			}
 			return next, errors.New(missing)

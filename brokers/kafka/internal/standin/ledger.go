@@ -186,3 +186,22 @@ func (l *ledger) releaseAllOf(member string) {
 		}
 	}
 }
+
+// reload is what Kafka does once a group has no session left: it forgets all but
+// the stored state, in which a run is any neighbours with the same delivery count.
+func (l *ledger) reload() {
+	for l.open[l.fresh-1] != nil && l.open[l.fresh-1].deliveries == 0 {
+		l.fresh--
+		delete(l.open, l.fresh)
+	}
+	for offsets := slices.Sorted(maps.Keys(l.open)); len(offsets) > 0; {
+		alike := run{offsets[0], offsets[0] + 1}
+		for l.open[alike.end] != nil && l.open[alike.end].deliveries == l.open[alike.first].deliveries {
+			alike.end++
+		}
+		for offset := alike.first; offset < alike.end; offset++ {
+			l.open[offset].run = alike
+		}
+		offsets = offsets[alike.end-alike.first:]
+	}
+}

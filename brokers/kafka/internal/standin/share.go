@@ -54,7 +54,9 @@ func (s *Server) wakeFetches() {
 func (s *Server) endSession(g *shareGroup, member string) {
 	delete(g.sessions, member)
 	for _, l := range g.ledgers {
-		l.releaseAllOf(member)
+		if l.releaseAllOf(member); len(g.sessions) == 0 {
+			l.reload()
+		}
 	}
 	s.wakeFetches()
 }
