@@ -118,6 +118,8 @@ type Delivery struct {
 	// Fetched is set on the first delivery of a fetch, to the number that came with it.
 	Fetched  int
 	Counters runs.Counters
+	// Headers are set on a redelivery only, which keeps a large run small.
+	Headers runs.Headers
 }
 
 // Audit is what a broker has left for a reader.

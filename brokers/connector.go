@@ -18,6 +18,9 @@ type Connector interface {
 	StartLab(ctx context.Context, setup Setup, progress func(stage string)) error
 	// Connect reaches the setup's broker for one run.
 	Connect(ctx context.Context, setup Setup) (Driver, error)
+	// ConnectTo does the same for another broker than the chosen one. If that is not to be had, it takes the
+	// embedded form of the same release, or the newest for no version.
+	ConnectTo(ctx context.Context, setup Setup, broker runs.Broker) (Driver, error)
 }
 
 // Location is where a setup's broker is. A version is empty if only the broker can tell.

@@ -26,6 +26,8 @@ type Setup struct {
 	Compacts bool
 	// RealOnly is true where no embedded broker can play the setup.
 	RealOnly bool
+	// StandIns are the versions that have a stand-in.
+	StandIns []string
 	// Counters name the figures that the broker may send with a delivery.
 	Counters []string
 	// Ack is the broker's own word for success.
@@ -55,6 +57,8 @@ type Verb struct {
 	Word  string // what the broker calls it
 	Means string
 	Then  Sequel
+	// Opposite is the verb to set beside this one, if there is an obvious one.
+	Opposite string
 }
 
 // Sequel is what a verb means for the consumer itself.

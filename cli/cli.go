@@ -12,7 +12,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"ackscope/brokers"
@@ -21,7 +20,6 @@ import (
 	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/runs/report"
-	"ackscope/tui"
 )
 
 const (
@@ -36,6 +34,8 @@ const (
 type app struct {
 	choices connect.Choices
 	runsDir string
+	ascii   bool
+	theme   themeFlag
 	// accepted is set once cobra has found the command line well formed.
 	accepted bool
 }
@@ -48,7 +48,7 @@ func Main(ctx context.Context, args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 
 	interrupted := isInterruption(err)
-	if err != nil && !interrupted {
+	if err != nil && !interrupted && !errors.Is(err, errDiffer) {
 		printError(err)
 	}
 	switch {
@@ -61,7 +61,7 @@ func Main(ctx context.Context, args []string) int {
 		return exitBadInput
 	case errors.Is(err, brokers.ErrInvalid), errors.Is(err, runs.ErrUnwritable):
 		return exitBadInput
-	case errors.Is(err, errUnmet):
+	case errors.Is(err, errUnmet), errors.Is(err, errDiffer):
 		return exitUnmet
 	}
 	return exitCannotTell
@@ -101,7 +101,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Watch what a message broker really does when a consumer fails",
 		Long: "ackscope runs a failure against Kafka, RabbitMQ or NATS, shows every delivery and\n" +
 			"every answer as it happens, and keeps the run as JSON. Alone, it opens the picker.",
-		Example: "  ackscope\n  ackscope run poison rabbitmq-quorum\n  ackscope suite\n  ackscope lab up",
+		Example: "  ackscope\n  ackscope run poison rabbitmq-quorum\n  ackscope suite\n  ackscope learn\n  ackscope lab up",
 
 		SilenceErrors:    true,
 		SilenceUsage:     true,
@@ -110,14 +110,7 @@ func (a *app) rootCommand() *cobra.Command {
 			if !onTerminal() {
 				return brokers.Invalid("the picker needs a terminal; without one, use `ackscope list` and `ackscope run EXPERIMENT SETUP`")
 			}
-			outcomes, err := tui.Pick(cmd.Context(), a.runner())
-			for _, outcome := range outcomes {
-				printSaved(outcome)
-				if outcome.Err != nil && outcome.Ran() {
-					printError(outcome.Err)
-				}
-			}
-			return err
+			return leaveBehind(a.screens().Pick(cmd.Context()))
 		},
 	}
 	flags := root.PersistentFlags()
@@ -125,7 +118,10 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.choices.RabbitMQ, "rabbitmq", "", "RabbitMQ to use: amqp://HOST:PORT, lab, embedded or embedded:4.2 (or ACKSCOPE_RABBITMQ)")
 	flags.StringVar(&a.choices.NATS, "nats", "", "NATS to use: nats://HOST:PORT or embedded (or ACKSCOPE_NATS)")
 	flags.StringVar(&a.runsDir, "runs-dir", "runs", "folder in which runs are saved")
-	root.AddCommand(a.listCommand(), a.runCommand(), showCommand(), a.suiteCommand(), a.summaryCommand(), labCommand())
+	flags.BoolVar(&a.ascii, "ascii", false, "draw the screens in ASCII only")
+	flags.Var(&a.theme, "theme", "the terminal's background, `dark|light`, if it does not say so itself")
+	root.AddCommand(a.listCommand(), a.runCommand(), showCommand(), a.suiteCommand(), a.summaryCommand(),
+		a.playCommand(), diffCommand(), a.exportCommand(), a.learnCommand(), a.chooseCommand(), labCommand())
 	return root
 }
 
@@ -139,13 +135,16 @@ func (a *app) runner() probes.Runner {
 	return probes.Runner{Connector: connector, Store: runs.Store{Dir: a.runsDir}}
 }
 
-func onTerminal() bool { return term.IsTerminal(os.Stdin.Fd()) && term.IsTerminal(os.Stdout.Fd()) }
-
 // printLines writes text that may hold a user's or a broker's words.
 func printLines(w io.Writer, text string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		fmt.Fprintln(w, report.Printable(line))
 	}
+}
+
+// printLine writes one line, whatever its values hold.
+func printLine(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, report.Printable(fmt.Sprintf(format, args...)))
 }
 
 func printError(err error) { printLines(os.Stderr, "ackscope: "+strings.TrimSpace(err.Error())) }

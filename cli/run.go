@@ -39,7 +39,7 @@ func (a *app) runCommand() *cobra.Command {
 			"  ackscope run order nats-limits --set in-flight=10 --repeat 5 --json\n" +
 			"  ackscope run my.toml",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return flags.run(cmd.Context(), a.runner(), args)
+			return flags.run(cmd.Context(), a.screens(), args)
 		},
 	}
 	cmd.Flags().BoolVar(&flags.plain, "plain", false, "print lines instead of the live screen")
@@ -49,14 +49,15 @@ func (a *app) runCommand() *cobra.Command {
 	return cmd
 }
 
-func (f runFlags) run(ctx context.Context, runner probes.Runner, args []string) error {
+func (f runFlags) run(ctx context.Context, screens tui.App, args []string) error {
+	runner := screens.Runner
 	plan, err := f.plan(runner.Connector.Setups(), args)
 	if err != nil {
 		return err
 	}
 	printNotes(plan.LeftOut())
 	if !f.plain && !f.json && onTerminal() {
-		return f.runOnScreen(ctx, runner, plan)
+		return f.runOnScreen(ctx, screens, plan)
 	}
 	var outcomes []probes.Outcome
 	for range f.repeat {
@@ -110,13 +111,14 @@ func (f runFlags) print(live *probes.Live) error {
 }
 
 // runOnScreen leaves each result behind in the terminal once the screen has closed.
-func (f runFlags) runOnScreen(ctx context.Context, runner probes.Runner, plan probes.Plan) error {
+func (f runFlags) runOnScreen(ctx context.Context, screens tui.App, plan probes.Plan) error {
+	runner := screens.Runner
 	// The first run starts before the screen, so that a broker that is not there is an exit code.
 	live, err := runner.Start(ctx, plan)
 	if err != nil {
 		return err
 	}
-	outcomes, err := tui.Watch(ctx, runner, plan.Scenario(), live, f.repeat)
+	outcomes, err := screens.Watch(ctx, plan, live, f.repeat)
 	interrupted := errors.Is(err, context.Canceled)
 	for _, outcome := range outcomes {
 		if interrupted && outcome.Err != nil {

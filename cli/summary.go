@@ -33,7 +33,7 @@ func (a *app) summaryCommand() *cobra.Command {
 			}
 			var all []runs.Run
 			if withRecorded {
-				all = readable(recorded.List())
+				all = runsOf(recorded.List())
 			} else if len(paths) == 0 {
 				paths = []string{a.runsDir}
 			}
@@ -74,7 +74,7 @@ func gather(all []runs.Run, paths []string) (_ []runs.Run, unreadable error) {
 func runsAt(path string) ([]runs.Run, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		entries, err := runs.Store{Dir: path}.List()
-		return readable(entries), err
+		return runsOf(readable(entries)), err
 	}
 	run, err := runs.Load(path)
 	if err != nil {
@@ -85,12 +85,17 @@ func runsAt(path string) ([]runs.Run, error) {
 }
 
 // readable only warns of a folder's other files, since any folder may hold JSON that is not ours.
-func readable(entries []runs.Entry) (found []runs.Run) {
-	for _, entry := range entries {
+func readable(entries []runs.Entry) []runs.Entry {
+	return slices.DeleteFunc(entries, func(entry runs.Entry) bool {
 		if entry.Err != nil {
 			printLines(os.Stderr, "skipped "+entry.Err.Error())
-			continue
 		}
+		return entry.Err != nil
+	})
+}
+
+func runsOf(entries []runs.Entry) (found []runs.Run) {
+	for _, entry := range entries {
 		found = append(found, entry.Run)
 	}
 	return found

@@ -20,7 +20,7 @@ func TestCommands(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "save": save},
 	})
 }
 
@@ -33,6 +33,12 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if got != args[0] {
 		ts.Fatalf("exit %s, want %s", got, args[0])
 	}
+}
+
+// save is the script command `save FILE ARGS...`, which keeps a run under a known name.
+func save(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("ackscope", append([]string{"run", "--json"}, args[1:]...)...))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(ts.ReadFile("stdout")), 0o600))
 }
 
 func TestAnUnreachableBrokerExits3AndIsNamed(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"ackscope/brokers"
 	"ackscope/brokers/brokertest"
 	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
@@ -177,4 +178,9 @@ func TestLabUpIsSafeToRepeatAndDownTakesOneBroker(t *testing.T) {
 		_ = conn.Close()
 		t.Error("RabbitMQ still listens")
 	}
+}
+
+func TestLabBacksEveryClaimOfChoose(t *testing.T) {
+	defer requireNoLeftovers(t)
+	requireClaimsBacked(t, connectorFor(connect.Choices{Kafka: "lab", RabbitMQ: "lab"}), func(s brokers.Setup) bool { return s.Product != "NATS" })
 }

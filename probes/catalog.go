@@ -4,7 +4,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -14,6 +13,7 @@ import (
 	"sync"
 
 	"ackscope/brokers"
+	"ackscope/probes/internal/document"
 	"ackscope/probes/internal/spelling"
 )
 
@@ -33,12 +33,8 @@ const (
 	Yours     Group = "yours"
 )
 
-const (
-	// ScenarioFolder holds the user's own files, in the working directory.
-	ScenarioFolder = "scenarios"
-
-	maxFileSize = 1 << 20
-)
+// ScenarioFolder holds the user's own files, in the working directory.
+const ScenarioFolder = "scenarios"
 
 // Catalog returns the built-in experiments of the groups, or of all.
 func Catalog(groups ...Group) []Scenario {
@@ -96,7 +92,7 @@ func Open(word string, setups []brokers.Setup) (Scenario, error) {
 			return Load(path, setups)
 		}
 	}
-	if isScenarioFile(word) || filepath.Base(word) != word {
+	if document.IsTOML(word) || filepath.Base(word) != word {
 		return Load(word, setups)
 	}
 	return Scenario{}, err
@@ -107,14 +103,17 @@ func isFile(path string) bool {
 	return err == nil && !info.IsDir()
 }
 
-func isScenarioFile(name string) bool { return strings.EqualFold(filepath.Ext(name), ".toml") }
-
 // Load reads a user's file. After an error, which matches brokers.ErrInvalid, only the scenario's name and path are of use.
 func Load(path string, setups []brokers.Setup) (Scenario, error) {
 	s := Scenario{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Group: Yours, Path: path}
 	named := s
-	data, err := readSmallFile(path)
-	if err != nil {
+	data, err := document.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return named, brokers.Invalid("%s: there is no such file; `ackscope show poison > my.toml` makes one to start from", path)
+	case errors.Is(err, document.ErrTooLarge):
+		return named, brokers.Invalid("%s: %w; to publish more, raise messages or a step's count", path, err)
+	case err != nil:
 		return named, brokers.Invalid("%s: %w", path, err)
 	}
 	if err := s.parse(data); err != nil {
@@ -126,23 +125,6 @@ func Load(path string, setups []brokers.Setup) (Scenario, error) {
 	return s, nil
 }
 
-func readSmallFile(path string) (data []byte, err error) {
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	}
-	switch cause, failed := errors.AsType[*fs.PathError](err); {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("there is no such file; `ackscope show poison > my.toml` makes one to start from")
-	case failed:
-		return nil, cause.Err
-	case len(data) > maxFileSize:
-		return nil, errors.New("a scenario file may be at most 1 MiB; to publish more, raise messages or a step's count")
-	}
-	return data, err
-}
-
 // Listed is a user's file, or why it cannot be used.
 type Listed struct {
 	Scenario
@@ -151,13 +133,10 @@ type Listed struct {
 
 // ListFolder reads the scenario files directly in a folder. One bad file hides none of the others.
 func ListFolder(dir string, setups []brokers.Setup) (listed []Listed) {
-	files, _ := os.ReadDir(dir) // most people have no such folder
-	for _, file := range files {
-		path := filepath.Join(dir, file.Name())
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && isScenarioFile(path) && !strings.HasPrefix(file.Name(), ".") {
-			s, err := Load(path, setups)
-			listed = append(listed, Listed{s, err})
-		}
+	paths, _ := document.Files(dir) // most people have no such folder
+	for _, path := range paths {
+		s, err := Load(path, setups)
+		listed = append(listed, Listed{s, err})
 	}
 	return listed
 }

@@ -144,6 +144,7 @@ func (m *member) recordDelivery(event runs.Event, delivery brokers.Delivery) {
 	m.curtain.RLock()
 	defer m.curtain.RUnlock()
 	event.Kind, event.Count, event.Counters = runs.KindDeliver, delivery.Fetched, delivery.Counters
+	event.Headers = delivery.Headers
 	m.journal.Record(event)
 }
 

@@ -2,6 +2,7 @@ package probes
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -17,86 +18,25 @@ const (
 	maxRepeat  = 10_000
 )
 
-// key is one that a table may have, and how its value is read.
-type key struct {
-	name string
-	read func(*document.Value) error
-}
-
-// readTable lets no key pass unread.
-func readTable(table *document.Value, kind string, keys ...key) error {
-	if table.Kind != document.Table {
-		return table.Errorf("%s must be a table of keys and values", spelling.Quote(table.Key))
-	}
-	names := make([]string, len(keys))
-	for i, k := range keys {
-		names[i] = k.name
-	}
-	for _, entry := range table.Items {
-		i := spelling.Index(names, entry.Key)
-		if i < 0 {
-			return unknownKey(entry, kind, names)
-		}
-		if err := keys[i].read(entry); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 var topKeys = []string{"title", "link", "setup"}
 
-// unknownKey knows the keys that are right but in the wrong place.
-func unknownKey(entry *document.Value, kind string, valid []string) error {
-	switch {
+// withHint knows the keys that are right but in the wrong place, or under another name.
+func withHint(err error) error {
+	unknown, found := errors.AsType[document.UnknownKey](err)
+	switch entry := unknown.Entry; {
+	case !found:
 	case spelling.Index(topKeys, entry.Key) >= 0:
 		return entry.Errorf("%s belongs at the top of the file, above the first [table]", entry.Key)
 	case spelling.Index(knobNames(definitions), entry.Key) >= 0:
-		return entry.Errorf("%s is a knob, and no %s; put it under [knobs]", entry.Key, kind)
+		return entry.Errorf("%s is a knob, and no %s; put it under [knobs]", entry.Key, unknown.Kind)
+	case knobCalled(entry.Key) != "":
+		return entry.Errorf("unknown %s %s; here that is %s, under [knobs]", unknown.Kind, spelling.Quote(entry.Key), knobCalled(entry.Key))
 	}
-	if knob := knobCalled(entry.Key); knob != "" {
-		return entry.Errorf("unknown %s %s; here that is %s, under [knobs]", kind, spelling.Quote(entry.Key), knob)
-	}
-	_, err := spelling.Find(kind, entry.Key, valid)
-	return entry.Blame(err)
+	return err
 }
 
-// scalar makes a reader for a key whose value is parsed as a knob's would be.
-func scalar(parse func(text string) (string, error)) func(*document.Value) error {
-	return func(v *document.Value) error {
-		if v.Kind != document.Scalar {
-			return v.Errorf("%s must be one value, not a list or a table", v.Key)
-		}
-		if _, err := parse(v.Text); err != nil {
-			return v.Errorf("%s is %s, but must be %w", v.Key, spelling.Quote(v.Text), err)
-		}
-		return nil
-	}
-}
-
-func textInto(into *string) func(*document.Value) error {
-	return scalar(func(text string) (string, error) {
-		*into = text
-		return text, nil
-	})
-}
-
-// eachTable makes a reader for an array of tables.
-func eachTable(most int, read func(*document.Value) error) func(*document.Value) error {
-	return func(array *document.Value) error {
-		switch {
-		case array.Kind != document.Array:
-			return array.Errorf("write each as [[%s]], with two pairs of brackets", strings.ToLower(array.Key))
-		case len(array.Items) > most:
-			return array.Items[most].Errorf("a scenario may have at most %d of [[%s]]", most, strings.ToLower(array.Key))
-		}
-		for _, table := range array.Items {
-			if err := read(table); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
+func key(name string, read func(*document.Value) error) document.Key {
+	return document.Key{Name: name, Read: read}
 }
 
 // parse fills in a scenario from its file. Its errors match brokers.ErrInvalid.
@@ -109,14 +49,14 @@ func (s *Scenario) parse(data []byte) (err error) {
 		return s.located(err)
 	}
 	s.knobs = layer{}
-	err = readTable(root, "key",
-		key{"title", textInto(&s.Title)}, key{"link", textInto(&s.Link)}, key{"setup", textInto(&s.Setup)},
-		key{"knobs", func(v *document.Value) error { return readTable(v, "knob", s.knobs.keys()...) }},
-		key{"expect", s.readExpectations}, key{"setups", s.readSetups},
-		key{"step", eachTable(maxSteps, s.readStep)}, key{"preset", eachTable(maxPresets, s.readPreset)},
+	err = root.Read("key",
+		key("title", document.TextInto(&s.Title)), key("link", document.TextInto(&s.Link)), key("setup", document.TextInto(&s.Setup)),
+		key("knobs", func(v *document.Value) error { return v.Read("knob", s.knobs.keys()...) }),
+		key("expect", s.readExpectations), key("setups", s.readSetups),
+		key("step", document.EachTable(maxSteps, s.readStep)), key("preset", document.EachTable(maxPresets, s.readPreset)),
 	)
 	if err != nil {
-		return s.located(err)
+		return s.located(withHint(err))
 	}
 	if setup := root.Get("setup"); setup != nil {
 		s.setupLine = setup.Line
@@ -131,23 +71,23 @@ func (s *Scenario) parse(data []byte) (err error) {
 }
 
 // keys read knobs into the layer. Their values are checked once the setups are known.
-func (l layer) keys() []key {
-	keys := make([]key, len(definitions))
+func (l layer) keys() []document.Key {
+	keys := make([]document.Key, len(definitions))
 	for i, d := range definitions {
-		keys[i] = key{d.name, func(v *document.Value) error {
+		keys[i] = key(d.name, func(v *document.Value) error {
 			values := []*document.Value{v}
 			if v.Kind == document.Array && d.name == knobBackoff {
 				values = v.Items
 			}
 			texts := make([]string, len(values))
 			for i, value := range values {
-				if err := textInto(&texts[i])(value); err != nil {
+				if err := document.TextInto(&texts[i])(value); err != nil {
 					return err
 				}
 			}
 			l[d.name] = setting{runs.KnobValue(strings.Join(texts, ",")), v.Line}
 			return nil
-		}}
+		})
 	}
 	return keys
 }
@@ -166,7 +106,7 @@ func (s *Scenario) readSetups(tables *document.Value) error {
 	}
 	for _, v := range tables.Items {
 		t := setupTable{setup: v.Key, line: v.Line, knobs: layer{}}
-		if err := readTable(v, "knob", append(t.knobs.keys(), key{"unsupported", textInto(&t.unsupported)})...); err != nil {
+		if err := v.Read("knob", append(t.knobs.keys(), key("unsupported", document.TextInto(&t.unsupported)))...); err != nil {
 			return err
 		}
 		if why := v.Get("unsupported"); why != nil && spelling.Index([]string{"", "true", "false"}, why.Text) >= 0 {
@@ -179,10 +119,10 @@ func (s *Scenario) readSetups(tables *document.Value) error {
 
 func (s *Scenario) readPreset(table *document.Value) error {
 	p := preset{setup: s.Setup, line: table.Line, repeat: 1, knobs: layer{}}
-	err := readTable(table, "preset key",
-		key{"setup", textInto(&p.setup)},
-		key{"repeat", scalar(func(text string) (string, error) { return number(&p.repeat, text, 1, maxRepeat) })},
-		key{"knobs", func(v *document.Value) error { return readTable(v, "knob", p.knobs.keys()...) }},
+	err := table.Read("preset key",
+		key("setup", document.TextInto(&p.setup)),
+		key("repeat", document.Parsed(func(text string) (string, error) { return number(&p.repeat, text, 1, maxRepeat) })),
+		key("knobs", func(v *document.Value) error { return v.Read("knob", p.knobs.keys()...) }),
 	)
 	s.presets = append(s.presets, p)
 	return err

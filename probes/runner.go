@@ -54,7 +54,7 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 	if err := r.Store.Check(); err != nil {
 		return nil, err
 	}
-	driver, err := r.Connector.Connect(ctx, plan.setup)
+	driver, err := r.connect(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +89,13 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 		live.outcome = Outcome{Run: run, Path: path, Err: errors.Join(err, saveErr, e.cleanUp(ctx))}
 	}()
 	return live, nil
+}
+
+func (r Runner) connect(ctx context.Context, plan Plan) (brokers.Driver, error) {
+	if plan.broker != nil {
+		return r.Connector.ConnectTo(ctx, plan.setup, *plan.broker)
+	}
+	return r.Connector.Connect(ctx, plan.setup)
 }
 
 // save falls back on the temporary folder, so that a runs folder that has gone or filled up loses no run.

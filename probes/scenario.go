@@ -111,6 +111,10 @@ func (s Scenario) Unsupported(setup brokers.Setup) string {
 	return ""
 }
 
+func (s Scenario) sets(knob string, setup brokers.Setup) bool {
+	return s.knobs[knob].value != "" || s.tableFor(setup.Name).knobs[knob].value != ""
+}
+
 func (s Scenario) takes(do action) bool {
 	return slices.ContainsFunc(s.steps, func(st step) bool { return st.do == do })
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"ackscope/brokers"
+	"ackscope/probes/internal/document"
 	"ackscope/runs"
 )
 
@@ -160,7 +161,7 @@ func TestAMistakeGetsItsFileItsLineAndAFix(t *testing.T) {
 		start + "consumers = 200\n" + start + "consumers = 57\n" + publish: `:4: .*257 consumers`,
 		strings.Repeat(start, 1001):                                        `:2001: .*at most 1000`,
 		"a = " + strings.Repeat("[", 100) + strings.Repeat("]", 100):       `:1: .*nested`,
-		strings.Repeat("#", maxFileSize+1):                                 `: .*at most 1 MiB`,
+		strings.Repeat("#", document.MaxSize+1):                            `: .*at most 1 MiB`,
 		"[expect]\nhandlled = 1":                                           `:2: .*did you mean handled`,
 		"[expect]\nfailing.attemps = 1":                                    `:2: .*did you mean attempts`,
 		"[expect]\nfates.droped = 0":                                       `:2: .*did you mean dropped`,

@@ -56,7 +56,7 @@ type step struct {
 var safeName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
 
 func nameInto(into *string, normal func(string) string) func(*document.Value) error {
-	return scalar(func(text string) (string, error) {
+	return document.Parsed(func(text string) (string, error) {
 		if *into = normal(text); !safeName.MatchString(text) {
 			return "", errors.New("1 to 32 of the letters a to z, digits, - and _")
 		}
@@ -65,33 +65,33 @@ func nameInto(into *string, normal func(string) string) func(*document.Value) er
 }
 
 func flagInto(into *bool) func(*document.Value) error {
-	return scalar(func(text string) (string, error) { return either(into, text, "false", "true") })
+	return document.Parsed(func(text string) (string, error) { return either(into, text, "false", "true") })
 }
 
 // keys are those that a step of this kind may have.
-func (st *step) keys() []key {
-	reader := key{"reader", nameInto(&st.reader, strings.ToLower)}
+func (st *step) keys() []document.Key {
+	reader := key("reader", nameInto(&st.reader, strings.ToLower))
 	switch st.do {
 	case doStart:
-		return []key{reader, {"consumers", scalar(func(text string) (string, error) { return number(&st.consumers, text, 1, runs.MaxConsumers) })}}
+		return []document.Key{reader, key("consumers", document.Parsed(func(text string) (string, error) { return number(&st.consumers, text, 1, runs.MaxConsumers) }))}
 	case doStop, doSettle:
-		return []key{reader}
+		return []document.Key{reader}
 	case doPublish:
-		return []key{
-			{"count", scalar(func(text string) (string, error) { return number(&st.count, text, 1, runs.MaxMessages) })},
-			{"key", nameInto(&st.key, strings.TrimSpace)},
-			{"work", scalar(func(text string) (string, error) {
+		return []document.Key{
+			key("count", document.Parsed(func(text string) (string, error) { return number(&st.count, text, 1, runs.MaxMessages) })),
+			key("key", nameInto(&st.key, strings.TrimSpace)),
+			key("work", document.Parsed(func(text string) (string, error) {
 				st.work = new(time.Duration)
 				return duration(st.work, text, 0)
-			})},
-			{"tombstone", flagInto(&st.tombstone)},
+			})),
+			key("tombstone", flagInto(&st.tombstone)),
 		}
 	case doWait:
-		return []key{{"for", scalar(func(text string) (string, error) { return duration(&st.length, text, time.Millisecond) })}}
+		return []document.Key{key("for", document.Parsed(func(text string) (string, error) { return duration(&st.length, text, time.Millisecond) }))}
 	case doTrim:
-		return []key{{"through", scalar(func(text string) (string, error) { return numberOrWord(&st.through, text, 0, "all") })}}
+		return []document.Key{key("through", document.Parsed(func(text string) (string, error) { return numberOrWord(&st.through, text, 0, "all") }))}
 	case doCompact:
-		return []key{{"keep-tombstones", flagInto(&st.keepTombstones)}}
+		return []document.Key{key("keep-tombstones", flagInto(&st.keepTombstones))}
 	}
 	return nil
 }
@@ -104,7 +104,7 @@ func (s *Scenario) readStep(table *document.Value) (err error) {
 	if st.do, err = spelling.Find("step", do.Text, actions); err != nil {
 		return do.Blame(err)
 	}
-	if err := readTable(table, st.do+" key", append(st.keys(), key{"do", textInto(new(string))})...); err != nil {
+	if err := table.Read(st.do+" key", append(st.keys(), key("do", document.TextInto(new(string))))...); err != nil {
 		return err
 	}
 	if st.do == doWait && st.length == 0 {

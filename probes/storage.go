@@ -57,6 +57,9 @@ func (e *engine) trim(ctx context.Context, st step) error {
 
 // compact is bounded by the budget alone, since a stock Kafka's cleaner rests for long.
 func (e *engine) compact(ctx context.Context, st step) error {
+	if !e.plan.settings.Retention.Compact {
+		return nil // turned off, to see the same steps without it
+	}
 	e.announce("compacting the log")
 	compactor, ok := brokers.As[brokers.Compactor](e.driver)
 	if !ok {

@@ -3,7 +3,6 @@ package probes
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 
@@ -31,7 +30,12 @@ type Row struct {
 }
 
 // Knobs gives every value that the row runs with.
-func (r Row) Knobs() runs.Knobs { return maps.Clone(r.plan.values) }
+func (r Row) Knobs() runs.Knobs { return r.plan.Knobs() }
+
+// RowOf makes a row that runs a plan once.
+func RowOf(plan Plan) Row {
+	return Row{Experiment: plan.scenario.Name, Setup: plan.setup.Name, Repeat: 1, plan: plan}
+}
 
 // Runs lists the row's runs that took place.
 func (r Row) Runs() []runs.Run { return RunsOf(r.Outcomes) }
@@ -103,6 +107,14 @@ func (p Plan) load() load {
 	return brief
 }
 
+// wave keeps the core experiments, whose times are published, apart from the others.
+func (p Plan) wave() load {
+	if p.scenario.Group == Core {
+		return p.load()
+	}
+	return loadCount + p.load()
+}
+
 // Suite is rows being run. Runs of one load go side by side, and the loads one
 // after the other, so that a hot loop disturbs no spread, time or race.
 type Suite struct {
@@ -124,11 +136,11 @@ func (r Runner) StartSuite(ctx context.Context, rows []Row, finished func(Row, O
 	go func() {
 		defer close(s.done)
 		defer stop()
-		for load := range loadCount {
+		for wave := range 2 * loadCount {
 			var together errgroup.Group
 			together.SetLimit(sideBySide)
 			for i, row := range rows {
-				for n := 0; n < row.Repeat && row.plan.load() == load; n++ {
+				for n := 0; n < row.Repeat && row.plan.wave() == wave; n++ {
 					together.Go(func() error {
 						s.runOnce(ctx, r, &s.rows[i], finished)
 						return nil

@@ -83,6 +83,7 @@ type Event struct {
 	Value      OptInt   `json:"value,omitzero"`
 	Partitions []int    `json:"partitions,omitempty"`
 	Counters   Counters `json:"counters,omitempty"`
+	Headers    Headers  `json:"headers,omitempty"`
 	Fate       Fate     `json:"fate,omitempty"`
 	Drained    bool     `json:"drained,omitempty"`
 	Ended      Ending   `json:"ended,omitempty"`
@@ -123,6 +124,9 @@ type Rules struct {
 
 // Counters are figures that a broker keeps, under the broker's own names.
 type Counters map[string]int
+
+// Headers are what else a broker says of a redelivery or a dead letter, under its own names.
+type Headers map[string]string
 
 // OptInt is a number that may be absent, for fields where 0 is a real value.
 type OptInt struct {

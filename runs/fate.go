@@ -91,18 +91,18 @@ func (r *Reader) tolerated() int {
 }
 
 func (t *Tally) waitsBehindTrouble(r *Reader, message int) bool {
-	return slices.ContainsFunc(r.Troubled, func(ahead int) bool {
-		if r.Rules.Offsets {
+	if r.Rules.Offsets {
+		return slices.ContainsFunc(r.Troubled, func(ahead int) bool {
 			return ahead < message && t.standsOn(r, ahead) && t.Placement(ahead).Partition == t.Placement(message).Partition
-		}
-		// A loop holds others back only if nothing else gets through between its turns.
-		othersInHand := r.inHand > 1 || r.inHand == 1 && !r.Progress(ahead).InHand
-		return r.loopsOn(ahead) && r.latest == ahead && r.streak > r.tolerated() && !othersInHand
-	})
+		})
+	}
+	// A loop holds others back only if nothing else gets through between its turns.
+	othersInHand := r.inHand > 1 || r.inHand == 1 && !r.Progress(r.latest).InHand
+	return r.streak > r.tolerated() && !othersInHand && r.loopsOn(r.latest) && slices.Contains(r.Troubled, r.latest)
 }
 
-// evidence says what the fate of a message rests on.
-func (t *Tally) evidence(r *Reader, message int) string {
+// Evidence says what the fate of a message rests on.
+func (t *Tally) Evidence(r *Reader, message int) string {
 	fate, attempts := t.Fate(r, message), r.Progress(message).Attempts
 	if verdict, ok := r.evidence[message]; ok && fate != Handled {
 		return verdict

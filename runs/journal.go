@@ -124,7 +124,7 @@ func (j *Journal) compact(e Event) bool {
 	}
 	l := &j.loops[i]
 	l.repeat.Count++
-	l.repeat.Attempt, l.repeat.Verb, l.repeat.Counters = e.Attempt, e.Verb, l.delivery.Counters
+	l.repeat.Attempt, l.repeat.Verb, l.repeat.Counters, l.repeat.Headers = e.Attempt, e.Verb, l.delivery.Counters, l.delivery.Headers
 	l.delivery = nil
 	if j.Elapsed()-l.opened >= sliceLength {
 		j.closeLoops(same)

@@ -20,6 +20,7 @@ type Reader struct {
 	progress []Progress // by message index
 	order    []int      // messages, as they were handled
 	resolved int
+	lost     int // resolved, and not handled
 	begun    int // messages that were tried or resolved
 	inHand   int
 	latest   int // the message that was delivered last
@@ -78,6 +79,9 @@ func (r *Reader) Resolved() int { return r.resolved }
 
 // Resolved reports whether the message was handled or the broker is done with it.
 func (p Progress) Resolved() bool { return p.acks > 0 || p.verdict != "" || p.removed }
+
+// Lost counts the messages that are resolved and were not handled.
+func (r *Reader) Lost() int { return r.lost }
 
 // Members lists the reader's consumers, in start order.
 func (r *Reader) Members() []*Consumer { return r.members }
@@ -174,6 +178,9 @@ func (r *Reader) weigh(p Progress, sign int) {
 	}
 	if p.Resolved() || p.Attempts > 0 {
 		r.begun += sign
+	}
+	if p.acks <= 0 && p.Resolved() {
+		r.lost += sign
 	}
 	if p.InHand {
 		r.inHand += sign

@@ -172,7 +172,7 @@ func (t *Tally) failing(pass *Pass) *Failing {
 	fate, reader := t.worstFate(pass, message)
 	failing := &Failing{Message: message, Fate: fate, Evidence: "the run ended before it had a reader"}
 	if reader != nil {
-		failing.Evidence, failing.SpanMillis = t.evidence(reader, message), (reader.lastTry - reader.firstTry).Milliseconds()
+		failing.Evidence, failing.SpanMillis = t.Evidence(reader, message), (reader.lastTry - reader.firstTry).Milliseconds()
 		failing.Counters = reader.Counters(message)
 	}
 	for _, r := range pass.Readers {

@@ -33,12 +33,13 @@ type Tally struct {
 	Alerts    []string
 	Fixed     bool
 
-	applied      int
-	placements   []Placement    // by message index
-	removals     map[int]string // the evidence, by message
-	latest       map[string]int // the last message that was published, by key; kept for tables only
-	passes       []*Pass
-	resetRefused string
+	applied          int
+	placements       []Placement    // by message index
+	sharesPlacements bool           // with a clone
+	removals         map[int]string // the evidence, by message
+	latest           map[string]int // the last message that was published, by key; kept for tables only
+	passes           []*Pass
+	resetRefused     string
 }
 
 // Placement is where the broker stored a message.
@@ -74,6 +75,17 @@ func (t *Tally) Pass() *Pass {
 func (t *Tally) Placement(message int) Placement {
 	return itemAt(t.placements, message-t.Plan.FirstMessage)
 }
+
+// ownPlacement returns a placement that may be changed.
+func (t *Tally) ownPlacement(message int) *Placement {
+	if t.sharesPlacements {
+		t.placements, t.sharesPlacements = slices.Clone(t.placements), false
+	}
+	return growTo(&t.placements, message-t.Plan.FirstMessage)
+}
+
+// Applied counts the events that the tally has seen.
+func (t *Tally) Applied() int { return t.applied }
 
 // CatchUp applies the events of source that this tally has not seen.
 func (t *Tally) CatchUp(source Source) {
@@ -165,7 +177,7 @@ func (t *Tally) store(e Event) {
 	for _, r := range t.Pass().Readers {
 		r.countIdleTime(e.At(), t.Published)
 	}
-	placement := growTo(&t.placements, e.Message.N-t.Plan.FirstMessage)
+	placement := t.ownPlacement(e.Message.N)
 	if !placement.Stored {
 		t.Published++
 	}
@@ -180,7 +192,7 @@ func (t *Tally) remove(e Event) {
 	if !e.Message.Set || e.Fate == "" {
 		return
 	}
-	growTo(&t.placements, e.Message.N-t.Plan.FirstMessage).Removed = e.Fate
+	t.ownPlacement(e.Message.N).Removed = e.Fate
 	put(&t.removals, e.Message.N, e.Text)
 	for _, r := range t.Pass().Readers {
 		r.lose(e.Message.N)

@@ -40,22 +40,6 @@ func keyBar(hints []keyHint, width int) draw.Line {
 	}
 }
 
-// tabs is the top row of the screens that are not about one run.
-func tabs(active string, width int) draw.Line {
-	var names []draw.Line
-	for _, name := range []string{"experiments", "matrix", "runs"} {
-		if name == active {
-			names = append(names, draw.Accent.Badge(name))
-		} else {
-			names = append(names, draw.Dim.Text(" "+name+" "))
-		}
-	}
-	right := draw.Join(draw.Separate(draw.Space(1), names...), draw.Space(1))
-	name := draw.Accent.Bold(" ackscope")
-	return draw.Spread(draw.FirstThatFits(width-right.Width()-1,
-		draw.Join(name, draw.Dim.Text("  what brokers do when consumers fail")), name), right, width)
-}
-
 // runTitle is the top row of a run's screens.
 func runTitle(header runs.Header, status draw.Line, width int) draw.Line {
 	title := draw.Separate(dot, draw.Accent.Bold(" "+header.Experiment), draw.Plain.Bold(header.Setup), draw.Plain.Text(header.Broker.String()))

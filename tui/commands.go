@@ -1,72 +1,99 @@
 package tui
 
 import (
+	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"golang.org/x/mod/semver"
 
 	"ackscope/probes"
+	"ackscope/probes/lessons"
 	"ackscope/runs"
 	"ackscope/runs/recorded"
 )
 
-// sampleInterval is how often a screen looks at work under way. No event sends a message.
-const sampleInterval = 100 * time.Millisecond
-
 // serve does what a screen asks for. Whatever needs I/O happens in the command that it returns.
 func (m *model) serve(request tea.Msg) tea.Cmd {
 	switch request := request.(type) {
-	case goTo:
-		m.current = request.screen
-	case openPicker:
-		m.current = m.picker
-		return tea.Batch(m.locate, m.readScenarios)
+	case several:
+		cmds := make([]tea.Cmd, len(request))
+		for i, one := range request {
+			cmds[i] = m.serve(one)
+		}
+		return tea.Batch(cmds...)
 	case runPicked:
 		return m.start()
-	case stopRun:
-		if m.times, m.repeats = 0, 0; m.running != nil {
-			m.running.Stop()
-		}
-	case editKnobs:
-		if m.current = m.picker; m.picker.load(request.of) {
-			return m.use(request.of.Broker)
-		}
 	case runAgain:
 		if m.current = m.picker; m.picker.load(request.of) {
+			m.picker.pinned = nil
 			return tea.Sequence(m.use(request.of.Broker), m.start())
 		}
 	case useBroker:
 		return m.use(request.broker)
 	case startLab:
 		return m.startLab()
-	case listRuns:
-		m.current = m.saved
-		return m.listRuns
+	case startRuns:
+		return func() tea.Msg {
+			lives, err := m.session.startRuns(request.plans)
+			return runsStarted{request.host, lives, err}
+		}
+	case startSuite:
+		return func() tea.Msg {
+			suite, err := m.session.startSuite(request.rows)
+			return suiteStarted{request.host, suite, err}
+		}
 	case openRun:
+		from := m.current
 		return func() tea.Msg {
 			run, err := request.entry.Open()
-			return runOpened{probes.Outcome{Run: run, Path: request.entry.Path}, err}
+			return runOpened{request, from, probes.Outcome{Run: run, Path: request.entry.Path}, err}
 		}
-	case openMatrix:
-		m.current = m.matrix
-		return m.locate
-	case runSuite:
-		rows := m.matrix.presets
-		return func() tea.Msg {
-			suite, err := m.session.startSuite(rows)
-			return suiteStarted{suite, err}
-		}
-	case openCell:
-		m.showSaved(request.outcome, openMatrix{})
+	case notePrediction:
+		return func() tea.Msg { return predictionNoted{m.app.Diary.Note(request.lesson, request.round, request.right)} }
+	default:
+		return m.navigate(request)
 	}
 	return nil
 }
 
-func later(msg tea.Msg) tea.Cmd {
-	return tea.Tick(sampleInterval, func(time.Time) tea.Msg { return msg })
+func (m *model) navigate(request tea.Msg) tea.Cmd {
+	switch request := request.(type) {
+	case goTo:
+		m.current = request.screen
+	case quit:
+		return tea.Quit
+	case openPicker:
+		m.current = m.picker
+		return tea.Batch(m.locate, m.readScenarios)
+	case editKnobs:
+		if m.current = m.picker; m.picker.load(request.of) {
+			return m.use(request.of.Broker)
+		}
+	case openMatrix:
+		m.current = m.matrix
+		return m.locate
+	case listRuns:
+		m.current = m.saved
+		return m.listRuns
+	case openCourse:
+		m.current = m.course
+		return m.readLessons
+	case openLesson:
+		m.current = m.course.resume(request.index)
+	case openChooser:
+		m.current = m.chooser
+		m.chooser.open(m.picker.setups)
+	case openResult:
+		m.current = m.newResult(request.outcome, request.back)
+	case playRun:
+		m.current = newPlayView(newPanes(request.run.Header, &request.run, m.picker.setups), request.after)
+	case compare:
+		m.current, request.comparison.setups = request.comparison, m.picker.setups
+		return m.serve(request.comparison.begin())
+	}
+	return nil
 }
 
 func (m *model) locate() tea.Msg {
@@ -95,17 +122,20 @@ func (m *model) use(broker runs.Broker) tea.Cmd {
 
 func (m *model) start() tea.Cmd {
 	plan, err := m.picker.plan()
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil // the picker already shows it
+	case m.picker.pinned != nil:
+		return m.serve(compare{&comparison{sides: [2]side{{plan: m.picker.pinned.plan}, {plan: plan}}, back: openPicker{}}})
 	}
 	m.picker.connecting, m.picker.refusal = true, nil
-	return func() tea.Msg {
-		live, err := m.session.startRun(plan)
-		if err != nil {
-			return runRefused{err}
-		}
-		return runStarted{live}
-	}
+	return m.serve(startRuns{[]probes.Plan{plan}, &series{model: m, plan: plan, times: 1}})
+}
+
+func (m *model) readLessons() tea.Msg {
+	all, err := lessons.All(m.app.Lessons, m.app.Runner.Connector.Setups())
+	progress, diaryErr := m.app.Diary.Read()
+	return lessonsRead{all, progress, recorded.List(), errors.Join(err, diaryErr)}
 }
 
 func (m *model) startLab() tea.Cmd {

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"io"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
 	"ackscope/probes"
+	"ackscope/probes/lessons"
 	"ackscope/runs"
 )
 
@@ -45,8 +47,14 @@ func newUser(t *testing.T, choices connect.Choices) *user {
 
 func newUserOf(t *testing.T, connector brokers.Connector) *user {
 	t.Helper()
+	return newUserWith(t, App{Runner: probes.Runner{Connector: connector}, Diary: lessons.Diary{Path: filepath.Join(t.TempDir(), "progress.json")}})
+}
+
+func newUserWith(t *testing.T, app App) *user {
+	t.Helper()
 	u := &user{T: t, store: runs.Store{Dir: t.TempDir()}, finished: make(chan struct{})}
-	u.model = newModel(newSession(t.Context(), probes.Runner{Connector: connector, Store: u.store}))
+	app.Runner.Store = u.store
+	u.model = newModel(t.Context(), app)
 	u.program = tea.NewProgram(u.model, tea.WithInput(nil), tea.WithOutput(io.Discard), tea.WithoutSignalHandler(), tea.WithWindowSize(80, 24),
 		tea.WithFilter(func(m tea.Model, msg tea.Msg) tea.Msg {
 			if reply, ok := msg.(glance); ok {

@@ -53,7 +53,7 @@ func TestEachExperimentMakesItsPointOnTheLiveScreen(t *testing.T) {
 		}
 		m, next := idleModel(t), slices.IndexFunc(run.Events, c.until)
 		run.Events = append(run.Events[:next], runs.Event{Micros: run.Events[next].Micros})
-		screen := ansi.Strip(render(m, m.newLiveView(run.Header, &run), 80, 24))
+		screen := ansi.Strip(render(m, liveViewOf(m, run), 80, 24))
 		for _, pattern := range c.shows {
 			if !regexp.MustCompile(pattern).MatchString(screen) {
 				t.Errorf("it does not show %q:\n%s", pattern, screen)

@@ -12,7 +12,11 @@ import (
 	"ackscope/tui/internal/draw"
 )
 
+// messagesWith lists those that a reader will never handle, for one reason.
 func messagesWith(tally *runs.Tally, reader *runs.Reader, fate runs.Fate) (messages []int) {
+	if reader.Lost() == 0 {
+		return nil
+	}
 	for i := range tally.Plan.Messages {
 		if message := tally.Plan.FirstMessage + i; reader.Progress(message).Resolved() && tally.Fate(reader, message) == fate {
 			messages = append(messages, message)

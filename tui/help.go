@@ -1,6 +1,11 @@
 package tui
 
-import "ackscope/tui/internal/draw"
+import (
+	"slices"
+
+	"ackscope/runs"
+	"ackscope/tui/internal/draw"
+)
 
 // helpPages are the keys and the marks of the map, on one page if both fit.
 func helpPages(hints []keyHint, size draw.Size) []draw.Block {
@@ -12,16 +17,20 @@ func helpPages(hints []keyHint, size draw.Size) []draw.Block {
 		}
 	}
 	for _, m := range marks {
-		if m.meaning != "" {
+		if m.meaning != "" && m.word != string(runs.Pending) && m.word != string(runs.Unknown) {
 			states = append(states, draw.Join(m.label().Fit(stateWidth), draw.Dim.Text(m.meaning)))
 		}
 	}
-	boxed := func(title string, body draw.Block) draw.Block {
-		return draw.Box{Title: title, Body: body}.Draw(draw.Size{Width: size.Width, Height: len(body) + draw.BoxRows})
-	}
-	pages := []draw.Block{boxed("keys", keys), boxed("what the message map shows", states)}
+	pages := slices.Concat(paged("keys", keys, size), paged("what the message map shows", states, size))
 	if whole := draw.Stack(pages...); len(whole) <= size.Height {
 		return []draw.Block{whole}
+	}
+	return pages
+}
+
+func paged(title string, body draw.Block, size draw.Size) (pages []draw.Block) {
+	for part := range slices.Chunk(body, max(size.Inner().Height, 1)) {
+		pages = append(pages, draw.Box{Title: title, Body: part}.Draw(draw.Size{Width: size.Width, Height: len(part) + draw.BoxRows}))
 	}
 	return pages
 }

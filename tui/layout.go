@@ -15,53 +15,53 @@ const (
 
 // layout arranges the panes. The broker's stands beside the consumers if they
 // can spare the width, and otherwise beside the map.
-func (v *liveView) layout(room draw.Size) draw.Block {
-	consumers := v.brokerPane()
+func (p *panes) layout(lanes []lane, room draw.Size) draw.Block {
+	consumers := p.brokerPane()
 	side := min(max(brokerWidth, room.Width/4), room.Width/2)
 	tallest := room.Height * 9 / 20
 
 	if gridColumns(consumers)*(leastPaneWidth+6) <= room.Width-side {
-		top := v.mapHeight(draw.Size{Width: room.Width, Height: tallest})
+		top := p.mapHeight(lanes, draw.Size{Width: room.Width, Height: tallest})
 		return draw.Stack(
-			v.pane(v.mapPane(), draw.Size{Width: room.Width, Height: top}),
+			p.pane(p.mapPane(), lanes, draw.Size{Width: room.Width, Height: top}),
 			draw.Beside(
-				v.grid(draw.Size{Width: room.Width - side, Height: room.Height - top}),
-				v.pane(v.brokerPane(), draw.Size{Width: side, Height: room.Height - top}),
+				p.grid(draw.Size{Width: room.Width - side, Height: room.Height - top}),
+				p.pane(p.brokerPane(), nil, draw.Size{Width: side, Height: room.Height - top}),
 			),
 		)
 	}
-	brokerRows := len(brokerSide(&v.tally, side-draw.BoxColumns)) + draw.BoxRows
-	top := max(v.mapHeight(draw.Size{Width: room.Width - side, Height: tallest}), min(brokerRows, tallest))
+	brokerRows := len(brokerSide(p.tally, side-draw.BoxColumns)) + draw.BoxRows
+	top := max(p.mapHeight(lanes, draw.Size{Width: room.Width - side, Height: tallest}), min(brokerRows, tallest))
 	return draw.Stack(
 		draw.Beside(
-			v.pane(v.mapPane(), draw.Size{Width: room.Width - side, Height: top}),
-			v.pane(v.brokerPane(), draw.Size{Width: side, Height: top}),
+			p.pane(p.mapPane(), lanes, draw.Size{Width: room.Width - side, Height: top}),
+			p.pane(p.brokerPane(), nil, draw.Size{Width: side, Height: top}),
 		),
-		v.grid(draw.Size{Width: room.Width, Height: room.Height - top}),
+		p.grid(draw.Size{Width: room.Width, Height: room.Height - top}),
 	)
 }
 
-func (v *liveView) mapHeight(most draw.Size) int {
-	return min(len(messageMap(&v.tally, most.Inner()).Body)+draw.BoxRows, most.Height)
+func (p *panes) mapHeight(lanes []lane, most draw.Size) int {
+	return min(len(messageMap(p.tally, lanes, most.Inner()).Body)+draw.BoxRows, most.Height)
 }
 
-func gridColumns(panes int) int {
-	if panes <= 3 {
-		return panes
+func gridColumns(count int) int {
+	if count <= 3 {
+		return count
 	}
-	return int(math.Ceil(math.Sqrt(float64(panes))))
+	return int(math.Ceil(math.Sqrt(float64(count))))
 }
 
 // grid shows the consumers' panes, or, if they do not all fit, the page of them that has the focus.
-func (v *liveView) grid(room draw.Size) (block draw.Block) {
-	panes := v.brokerPane()
-	columns := max(min(gridColumns(panes), room.Width/leastPaneWidth), 1)
-	rows := max(min((panes+columns-1)/columns, room.Height/leastPaneHeight), 1)
+func (p *panes) grid(room draw.Size) (block draw.Block) {
+	count := p.brokerPane()
+	columns := max(min(gridColumns(count), room.Width/leastPaneWidth), 1)
+	rows := max(min((count+columns-1)/columns, room.Height/leastPaneHeight), 1)
 	first, perPage := 0, rows*columns
-	if v.focus < panes {
-		first = v.focus / perPage * perPage
+	if p.focus < count {
+		first = p.focus / perPage * perPage
 	}
-	if perPage < panes {
+	if perPage < count {
 		room.Height--
 	}
 	for row := range rows {
@@ -69,15 +69,15 @@ func (v *liveView) grid(room draw.Size) (block draw.Block) {
 		for column := range columns {
 			size := draw.Size{Width: share(room.Width, columns, column), Height: share(room.Height, rows, row)}
 			cell := draw.Block{}.Fit(size)
-			if i := first + row*columns + column; i < panes {
-				cell = v.pane(i, size)
+			if i := first + row*columns + column; i < count {
+				cell = p.pane(i, nil, size)
 			}
 			cells = append(cells, cell)
 		}
 		block = append(block, draw.Beside(cells...)...)
 	}
-	if perPage < panes {
-		block = append(block, draw.Dim.Textf(" consumers %d to %d of %d; tab goes on to the rest", first+1, min(first+perPage, panes), panes).Fit(room.Width))
+	if perPage < count {
+		block = append(block, draw.Dim.Textf(" consumers %d to %d of %d; tab goes on to the rest", first+1, min(first+perPage, count), count).Fit(room.Width))
 	}
 	return block
 }
@@ -86,25 +86,27 @@ func (v *liveView) grid(room draw.Size) (block draw.Block) {
 func share(total, parts, index int) int { return total*(index+1)/parts - total*index/parts }
 
 // pane draws one pane. Only here is it known how far the focused one can scroll.
-func (v *liveView) pane(index int, size draw.Size) draw.Block {
-	inner, focused := size.Inner(), index == v.focus
+func (p *panes) pane(index int, lanes []lane, size draw.Size) draw.Block {
+	inner, focused := size.Inner(), index == p.focus
 	scroll := func(rows int) int {
 		if !focused {
 			return 0
 		}
-		v.scroll = within(v.scroll, rows-inner.Height+1)
-		return v.scroll
+		p.scroll = within(p.scroll, rows-inner.Height+1)
+		return p.scroll
 	}
 	var box draw.Box
-	switch {
-	case index < len(v.tally.Consumers):
-		consumer := v.tally.Consumers[index]
-		box = consumerPane(&v.tally, consumer, v.now, inner, scroll(len(consumer.Lines)))
-	case index < v.brokerPane():
+	switch consumers := p.consumers(); {
+	case index < len(consumers):
+		lines := p.filter.lines(consumers[index])
+		box = consumerPane(p.tally, consumers[index], lines, p.now, inner, scroll(len(lines)))
+	case index < p.brokerPane():
 		box = draw.Box{Title: "consumers", Body: draw.Block{draw.Dim.Text("none attached")}}
 	default:
-		if box = (draw.Box{Title: "broker", Body: brokerSide(&v.tally, inner.Width)}); index == v.mapPane() {
-			box = messageMap(&v.tally, inner)
+		if box = (draw.Box{Title: "broker", Body: brokerSide(p.tally, inner.Width)}); index == p.mapPane() {
+			box = messageMap(p.tally, lanes, inner)
+		} else if p.slowed {
+			box.Note = draw.Dim.Text("as last asked")
 		}
 		whole := len(box.Body)
 		if box.Body = box.Body.From(scroll(whole), inner.Height); len(box.Body) < whole {

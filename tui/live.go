@@ -6,37 +6,29 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"ackscope/brokers"
 	"ackscope/probes"
-	"ackscope/runs"
 	"ackscope/runs/report"
 	"ackscope/tui/internal/draw"
 )
 
-// liveView shows a source of events, whether a run under way or a saved one.
+// liveView shows a run under way.
 type liveView struct {
-	header   runs.Header
-	settings settings
-	source   runs.Source
-	tally    runs.Tally
-	now      time.Duration
-	result   *resultView // nil until the run is over
-
-	// focus counts the consumers' panes, then the broker's, then the map.
-	focus    int
-	scroll   int // rows from where the focused pane rests
+	panes
+	stop     func()
+	after    screen // what follows the run; nil until it is over
 	frozen   bool
-	zoomed   bool
 	stopping bool
 }
 
-func newLiveView(header runs.Header, source runs.Source, setups []brokers.Setup) *liveView {
-	v := &liveView{header: header, source: source, settings: settingsOf(setups, header.Setup, header.Knobs)}
-	v.sample()
+func newLiveView(p panes, stop func()) *liveView {
+	v := &liveView{panes: p, stop: stop}
+	v.advance(0)
 	return v
 }
 
-func (v *liveView) sample() {
+func (v *liveView) moving() bool { return v.after == nil }
+
+func (v *liveView) advance(time.Duration) {
 	if v.frozen {
 		return
 	}
@@ -46,89 +38,65 @@ func (v *liveView) sample() {
 	}
 }
 
+// end goes on to the next screen, unless someone is reading this one: they go on when ready.
+func (v *liveView) end(after screen) tea.Msg {
+	v.after = after
+	v.advance(0)
+	if !v.stopping && (v.frozen || v.zoomed || v.typing() || v.filter.text != "") {
+		return nil
+	}
+	return goTo{after}
+}
+
 func (v *liveView) keys() []keyHint {
+	if v.typing() {
+		return promptKeys
+	}
 	freeze := keyHint{"space", "freeze", "freeze the view, or let it go on; the run itself never waits"}
 	if v.frozen {
 		freeze.brief = "go on"
 	}
 	first := []keyHint{{"s", "stop and save", "stop the run and save it"}, freeze}
-	if v.result != nil {
+	if v.after != nil {
 		first = []keyHint{{"enter", "result", "show the result"}}
 	}
-	return slices.Concat(first, []keyHint{
-		{"tab", "pane", "go to the next pane (shift+tab, ← and → too)"},
-		{"z", "zoom", "give the pane the whole screen, or take it back"},
-		{"↑↓", "scroll", "scroll the pane, which freezes the view (also PgUp, PgDn)"},
-	}, everywhere)
+	return slices.Concat(first, []keyHint{inspectKey}, paneKeys, everywhere)
 }
 
 func (v *liveView) press(key string) tea.Msg {
+	if v.panes.press(key) {
+		v.frozen = v.frozen || v.scroll > 0 && v.after == nil
+		return nil
+	}
 	switch key {
 	case "space":
-		v.frozen, v.scroll = !v.frozen && v.result == nil, 0
-		v.sample()
-	case "z":
-		v.zoomed = !v.zoomed
-	case "tab", "right", "l":
+		v.frozen, v.scroll = !v.frozen && v.after == nil, 0
+		v.advance(0)
+	case "right", "l":
 		v.moveFocus(+1)
-	case "shift+tab", "left", "h":
+	case "left", "h":
 		v.moveFocus(-1)
+	case "i":
+		v.frozen = true
+		return goTo{newInspector(&v.panes, v)}
 	case "s", "enter", "esc":
-		return v.leave(key)
-	default:
-		if rows := rowsMoved(key); rows != 0 {
-			v.scrollBy(rows)
+		if v.after != nil {
+			return goTo{v.after}
+		}
+		if key == "s" {
+			v.stopping = true
+			v.stop()
 		}
 	}
 	return nil
 }
 
-func (v *liveView) leave(key string) tea.Msg {
-	switch {
-	case key == "esc" && v.zoomed:
-		v.zoomed = false
-	case v.result != nil:
-		v.frozen, v.scroll = false, 0
-		v.sample()
-		return goTo{v.result}
-	case key == "s":
-		v.stopping = true
-		return stopRun{}
-	}
-	return nil
-}
-
-func (v *liveView) brokerPane() int { return max(len(v.tally.Consumers), 1) }
-func (v *liveView) mapPane() int    { return v.brokerPane() + 1 }
-
-func (v *liveView) moveFocus(direction int) {
-	panes := v.mapPane() + 1
-	v.focus, v.scroll = (v.focus+direction+panes)%panes, 0
-}
-
-// scrollBy moves down by rows. A consumer's pane rests on its last line, and the others on their first.
-func (v *liveView) scrollBy(rows int) {
-	if v.focus < v.brokerPane() {
-		rows = -rows
-	}
-	v.scroll = max(v.scroll+rows, 0)
-	v.frozen = v.frozen || v.scroll > 0 && v.result == nil
-}
-
-func (v *liveView) view(size draw.Size) draw.Block {
-	top := draw.Block{runTitle(v.header, v.status(), size.Width), v.settings.line(size.Width)}
-	banner := banner(&v.tally, v.now, size.Width)
-	room := draw.Size{Width: size.Width, Height: size.Height - len(top) - len(banner)}
-	if v.zoomed {
-		return draw.Stack(top, v.pane(v.focus, room), banner)
-	}
-	return draw.Stack(top, v.layout(room).Fit(room), banner)
-}
+func (v *liveView) view(size draw.Size) draw.Block { return v.draw(size, v.status(), nil) }
 
 func (v *liveView) status() draw.Line {
 	clock := draw.Plain.Text(" " + report.Seconds(v.now-v.tally.Began))
 	switch {
-	case v.frozen && v.result != nil:
+	case v.frozen && v.after != nil:
 		return draw.Warn.Bold("frozen, run over")
 	case v.tally.Ended != "":
 		return draw.Join(endingTone(v.tally.Ended).Bold(report.Ending(v.tally.Ended)), clock)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"ackscope/runs"
+	"ackscope/runs/report"
 	"ackscope/tui/internal/draw"
 )
 
@@ -27,27 +28,31 @@ const (
 
 // marks go from the least to the most telling. A cell that stands for several messages shows the last that applies.
 var marks = []mark{
-	{string(runs.Handled), "✓", draw.Good, "the handler succeeded and the consumer said so"},
+	fateMark(runs.Handled, draw.Good),
 	{notAgain, "·", draw.Dim, ""},
 	{waiting, "·", draw.Dim, ""},
-	{string(runs.Pending), "·", draw.Dim, ""},
-	{string(runs.Compacted), "–", draw.Dim, "a later message for its key has replaced it"},
+	fateMark(runs.Pending, draw.Dim),
+	fateMark(runs.Compacted, draw.Dim),
 	{twice, "‼", draw.Warn, "the work was done more than once"},
-	{string(runs.Blocked), "○", draw.Warn, "stuck behind a looping or blocking message"},
+	fateMark(runs.Blocked, draw.Warn),
 	{inHand, "●", draw.Accent, "a handler is working on it"},
-	{string(runs.Unknown), "?", draw.Warn, ""},
+	fateMark(runs.Unknown, draw.Warn),
 	{retrying, "↺", draw.Warn, "it has failed, and may come again"},
 	{timedOut, "◔", draw.Warn, "a handler still has it, but it was sent out again"},
-	{string(runs.Terminated), "⊗", draw.Bad, "the consumer told the broker to give up"},
-	{string(runs.Archived), "▼", draw.Bad, "a share group gave up; it is still in the log"},
-	{string(runs.Exhausted), "⊘", draw.Bad, "the broker gave up at its limit; it is still stored"},
-	{string(runs.DeadLettered), "†", draw.Bad, "it was read back from a dead-letter or retry queue"},
-	{string(runs.Missed), "∘", draw.Bad, "it was published while nobody listened"},
-	{string(runs.Expired), "×", draw.Bad, "it left the log before it was read"},
-	{string(runs.Skipped), "»", draw.Bad, "the offset moved past it, unhandled"},
-	{string(runs.Dropped), "✗", draw.Bad, "never handled, and gone"},
-	{string(runs.Blocking), "■", draw.Bad, "the reader's offset (▸) cannot get past it"},
-	{string(runs.Looping), "↻", draw.Bad, "it keeps coming back, past any limit"},
+	fateMark(runs.Terminated, draw.Bad),
+	fateMark(runs.Archived, draw.Bad),
+	fateMark(runs.Exhausted, draw.Bad),
+	fateMark(runs.DeadLettered, draw.Bad),
+	fateMark(runs.Missed, draw.Bad),
+	fateMark(runs.Expired, draw.Bad),
+	fateMark(runs.Skipped, draw.Bad),
+	fateMark(runs.Dropped, draw.Bad),
+	fateMark(runs.Blocking, draw.Bad),
+	fateMark(runs.Looping, draw.Bad),
+}
+
+func fateMark(fate runs.Fate, tone draw.Tone) mark {
+	return mark{string(fate), report.MarkOf(fate).Glyph, tone, report.MarkOf(fate).Meaning}
 }
 
 func (m mark) label() draw.Line { return draw.Join(m.tone.Bold(m.glyph), draw.Plain.Text(" "+m.word)) }
@@ -78,4 +83,16 @@ func stateOf(tally *runs.Tally, reader *runs.Reader, message int) int {
 		return markFor(retrying)
 	}
 	return markFor(waiting)
+}
+
+// worstState is the most telling state that a message has with any reader.
+func worstState(tally *runs.Tally, message int) int {
+	if len(tally.Pass().Readers) == 0 {
+		return markFor(waiting)
+	}
+	worst := 0
+	for _, reader := range tally.Pass().Readers {
+		worst = max(worst, stateOf(tally, reader, message))
+	}
+	return worst
 }

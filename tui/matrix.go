@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -66,11 +67,16 @@ func (m *matrix) show(group int) {
 	m.moveDown(0)
 }
 
-func (m *matrix) begin(suite *probes.Suite, err error) {
+func (m *matrix) suiteStarted(suite *probes.Suite, err error) {
 	if m.suite, m.err, m.starting = suite, err, false; err == nil {
 		m.begun, m.rows = true, suite.Rows()
 	}
 }
+
+func (m *matrix) suiteEnded(rows []probes.Row) { m.suite, m.rows = nil, rows }
+
+func (m *matrix) moving() bool          { return m.suite != nil }
+func (m *matrix) advance(time.Duration) { m.rows = m.suite.Rows() }
 
 func (m *matrix) chosen() probes.Row {
 	if len(m.lines) == 0 {
@@ -90,17 +96,11 @@ func (m *matrix) keys() []keyHint {
 	return slices.Concat(first, []keyHint{
 		{"n", "next group", "go on to the next group of experiments, unless this one is running"},
 		{"↑↓←→", "choose", "move among the cells (also h, j, k, l)"},
-		{"esc", "experiments", "back to the picker, where b changes a broker"},
-		{"r", "runs", "list the saved runs"},
-	}, everywhere)
+	}, tabKeys, everywhere)
 }
 
 func (m *matrix) press(key string) tea.Msg {
 	switch key {
-	case "esc", "m":
-		return openPicker{}
-	case "r":
-		return listRuns{}
 	case "n":
 		if m.suite == nil && !m.starting {
 			m.show((m.group + 1) % len(matrixGroups))
@@ -117,6 +117,7 @@ func (m *matrix) press(key string) tea.Msg {
 		m.moveAcross(+1)
 	default:
 		m.moveDown(rowsMoved(key))
+		return tabFor(key)
 	}
 	return nil
 }
@@ -124,11 +125,11 @@ func (m *matrix) press(key string) tea.Msg {
 func (m *matrix) act(key string) tea.Msg {
 	if !m.starting && m.suite == nil && (!m.begun || key == "a") {
 		m.starting = true
-		return runSuite{}
+		return startSuite{m.presets, m}
 	}
 	for _, outcome := range m.chosen().Outcomes {
 		if key == "enter" && outcome.Ran() {
-			return openCell{outcome}
+			return openResult{outcome, openMatrix{}}
 		}
 	}
 	return nil

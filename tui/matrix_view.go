@@ -18,7 +18,7 @@ const (
 )
 
 func (m *matrix) view(size draw.Size) draw.Block {
-	top := draw.Stack(draw.Block{tabs("matrix", size.Width)}, draw.Flow(size.Width-1, 2, m.brokerLabels()...).Indent(1))
+	top := draw.Stack(draw.Block{tabs(matrixTab, size.Width)}, draw.Flow(size.Width-1, 2, m.brokerLabels()...).Indent(1))
 	detail := m.detail(size.Width)
 	boxSize := draw.Size{Width: size.Width, Height: min(size.Height-len(top)-max(len(detail), detailRows), len(m.lines)+1+draw.BoxRows)}
 	box := draw.Box{Title: groupTitles[matrixGroups[m.group]], Note: m.progress(), Focused: true, Body: m.grid(boxSize.Inner())}

@@ -1,12 +1,12 @@
 package tui
 
 import (
-	"slices"
+	"context"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"ackscope/probes"
-	"ackscope/runs"
 	"ackscope/tui/internal/draw"
 )
 
@@ -19,7 +19,20 @@ type screen interface {
 	press(key string) tea.Msg
 }
 
+// animated is a screen that can change by itself. The clock ticks only while it does.
+type animated interface {
+	moving() bool
+	advance(elapsed time.Duration)
+}
+
+// typist is a screen that at times takes every letter as text.
+type typist interface{ typing() bool }
+
+// sampleInterval is how often a screen looks at work under way. No event sends a message.
+const sampleInterval = 100 * time.Millisecond
+
 type model struct {
+	app     App
 	session *session
 	theme   *draw.Theme
 	size    draw.Size
@@ -28,65 +41,86 @@ type model struct {
 	picker  *picker
 	matrix  *matrix
 	saved   *savedRuns
-	live    *liveView
+	course  *course
+	chooser *chooser
 	help    int // the page of help that is shown, from 1, or 0
 
-	first       *probes.Live // a run that was started before the screens
-	running     *probes.Live
-	times       int // runs in the series, or 0 outside one
-	repeats     int // runs still to come
+	opening     tea.Msg // what leads to the first screen, if that is not the picker
+	ticking     bool
 	interrupted bool
 }
 
-func newModel(s *session) *model {
-	picker := newPicker(s.runner.Connector.Setups())
+func newModel(ctx context.Context, app App) *model {
+	picker := newPicker(app.Runner.Connector.Setups())
 	return &model{
-		session: s, theme: draw.NewTheme(true), current: picker,
-		picker: picker, matrix: newMatrix(picker.setups), saved: &savedRuns{dir: s.runner.Store.Dir, setups: picker.setups},
+		app: app, session: newSession(ctx, app.Runner), theme: draw.NewTheme(app.Background != Light, app.ASCII), current: picker,
+		picker: picker, matrix: newMatrix(picker.setups), saved: &savedRuns{dir: app.Runner.Store.Dir, setups: picker.setups},
+		course: new(course), chooser: newChooser(),
 	}
 }
 
 func (m *model) Init() tea.Cmd {
-	if m.first != nil {
-		return tea.Batch(tea.RequestBackgroundColor, m.locate, m.readScenarios, m.watch(m.first))
-	}
-	return tea.Batch(tea.RequestBackgroundColor, m.locate, m.readScenarios)
+	return tea.Batch(tea.RequestBackgroundColor, m.locate, m.readScenarios, m.update(m.opening), m.keepMoving())
 }
 
-func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) { return m, m.update(msg) }
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	return m, tea.Batch(m.update(msg), m.keepMoving())
+}
+
+func (m *model) keepMoving() tea.Cmd {
+	if a, ok := m.current.(animated); !ok || !a.moving() || m.ticking {
+		return nil
+	}
+	since := time.Now()
+	m.ticking = true
+	return tea.Tick(sampleInterval, func(now time.Time) tea.Msg { return ticked{now.Sub(since)} })
+}
 
 func (m *model) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		m.size = draw.Size{Width: msg.Width, Height: msg.Height}
 	case tea.BackgroundColorMsg:
-		m.theme = draw.NewTheme(msg.IsDark())
+		if m.app.Background != Light && m.app.Background != Dark {
+			m.theme = draw.NewTheme(msg.IsDark(), m.app.ASCII)
+		}
 	case tea.KeyPressMsg:
 		return m.press(msg.String())
+	case ticked:
+		m.ticking = false
+		if a, ok := m.current.(animated); ok && a.moving() {
+			a.advance(msg.elapsed)
+		}
+
 	case located:
 		m.picker.locations, m.matrix.locations = msg, msg
-
 	case scenariosRead:
 		m.picker.add(msg...)
-
-	case runStarted:
-		return m.watch(msg.live)
-	case runRefused:
-		return m.refuse(msg.err)
-	case sampleDue:
-		if msg.live == m.running {
-			m.live.sample()
-			return later(msg)
-		}
-	case runEnded:
-		return m.finish(msg.outcome)
-
+	case lessonsRead:
+		m.course.show(msg)
+	case predictionNoted:
+		m.course.err = msg.err
 	case runsListed:
 		m.saved.show(msg)
 	case runOpened:
-		if m.saved.err = msg.err; msg.err == nil && m.current == m.saved {
-			m.showSaved(msg.outcome, listRuns{})
+		if m.saved.err = msg.err; msg.err == nil && m.current == msg.from {
+			return m.serve(msg.then(msg.outcome))
 		}
+
+	case runsStarted:
+		cmds := []tea.Cmd{m.serve(msg.host.started(msg.lives, msg.err))}
+		for _, live := range msg.lives {
+			cmds = append(cmds, func() tea.Msg { return runEnded{msg.host, live, live.Wait()} })
+		}
+		return tea.Batch(cmds...)
+	case runEnded:
+		return m.serve(msg.host.ended(msg.live, msg.outcome))
+	case suiteStarted:
+		if msg.host.suiteStarted(msg.suite, msg.err); msg.err == nil {
+			return func() tea.Msg { return suiteEnded{msg.host, msg.suite.Wait()} }
+		}
+	case suiteEnded:
+		msg.host.suiteEnded(msg.rows)
 
 	case labProgress:
 		m.picker.labStage = msg.stage
@@ -94,24 +128,15 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 	case labStarted:
 		m.picker.labProduct, m.picker.refusal = "", msg.err
 		return m.locate
-
-	case suiteStarted:
-		if m.matrix.begin(msg.suite, msg.err); msg.err == nil {
-			return tea.Batch(later(suiteSampleDue{msg.suite}), func() tea.Msg { return suiteEnded{msg.suite.Wait()} })
-		}
-	case suiteSampleDue:
-		if msg.suite == m.matrix.suite {
-			m.matrix.rows = msg.suite.Rows()
-			return later(msg)
-		}
-	case suiteEnded:
-		m.matrix.suite, m.matrix.rows = nil, msg.rows
+	default:
+		return m.serve(msg)
 	}
 	return nil
 }
 
 func (m *model) press(key string) tea.Cmd {
-	typing := m.current == m.picker && m.picker.editing
+	t, takesText := m.current.(typist)
+	typing := takesText && t.typing()
 	switch {
 	case key == "ctrl+c":
 		m.interrupted = true
@@ -129,56 +154,10 @@ func (m *model) press(key string) tea.Cmd {
 	return nil
 }
 
-func (m *model) refuse(err error) tea.Cmd {
-	m.picker.connecting, m.picker.refusal = false, err
-	m.times, m.repeats = 0, 0
-	return m.serve(openPicker{})
-}
-
-func (m *model) newLiveView(header runs.Header, source runs.Source) *liveView {
-	return newLiveView(header, source, m.picker.setups)
-}
-
-func (m *model) newResult(outcome probes.Outcome, panes *liveView, back tea.Msg) *resultView {
-	result := newResult(outcome, panes, back)
-	result.newer = m.picker.newerStandIn(outcome.Run.Header)
+func (m *model) newResult(outcome probes.Outcome, back tea.Msg) *resultView {
+	result := newResult(outcome, m.picker.setups, back)
+	result.newer, result.contrasts = m.picker.newerStandIn(outcome.Run.Header), m.picker.contrasts(outcome.Run)
 	return result
-}
-
-func (m *model) showSaved(outcome probes.Outcome, back tea.Msg) {
-	m.current = m.newResult(outcome, m.newLiveView(outcome.Run.Header, &outcome.Run), back)
-}
-
-func (m *model) watch(live *probes.Live) tea.Cmd {
-	m.picker.connecting = false
-	m.running, m.live = live, m.newLiveView(live.Header, live)
-	if m.current = m.live; m.times > 1 {
-		m.live.settings = slices.Insert(m.live.settings, 0, draw.Accent.Textf("run %d of %d", m.times-m.repeats, m.times))
-	}
-	return tea.Batch(later(sampleDue{live}), func() tea.Msg { return runEnded{live.Wait()} })
-}
-
-func (m *model) finish(outcome probes.Outcome) tea.Cmd {
-	ended := m.running
-	m.running = nil
-	switch {
-	case !outcome.Ran() && ended == m.first:
-		return tea.Quit // bad input on the command line is an exit code
-	case !outcome.Ran():
-		m.picker.load(ended.Header)
-		return m.refuse(outcome.Err)
-	case m.repeats > 0 && outcome.Err == nil:
-		m.repeats--
-		m.picker.load(ended.Header)
-		return m.start()
-	}
-	m.times, m.repeats = 0, 0
-	result := m.newResult(outcome, m.live, openPicker{})
-	// Someone who has frozen or zoomed the view is reading it, and goes on when ready.
-	if m.live.stopping || !m.live.frozen && !m.live.zoomed {
-		m.current = result
-	}
-	return nil
 }
 
 func (m *model) View() tea.View {
@@ -189,7 +168,7 @@ func (m *model) View() tea.View {
 		// The top row stays, and with it the broker's label.
 		page, hints = draw.Stack(page[:1], pages[(m.help-1)%len(pages)]), []keyHint{{key: "any key", brief: "back"}}
 		if len(pages) > 1 {
-			hints = []keyHint{{key: "?", brief: "the other page"}, {key: "any other key", brief: "back"}}
+			hints = []keyHint{{key: "?", brief: "next page"}, {key: "any other key", brief: "back"}}
 		}
 	}
 	view := tea.NewView(m.theme.Render(append(page.Fit(body), keyBar(hints, m.size.Width)).Fit(m.size)))

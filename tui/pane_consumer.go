@@ -14,15 +14,18 @@ import (
 // timedWidth is the narrowest pane whose lines have room for their time.
 const timedWidth = 32
 
-// consumerPane shows a consumer's latest lines, or those that lie back lines earlier.
-func consumerPane(tally *runs.Tally, c *runs.Consumer, now time.Duration, room draw.Size, back int) draw.Box {
+// consumerPane shows the latest of a consumer's lines, or those that lie back lines earlier.
+func consumerPane(tally *runs.Tally, c *runs.Consumer, lines []runs.Line, now time.Duration, room draw.Size, back int) draw.Box {
 	box := draw.Box{Title: strings.TrimSpace(c.Name + " " + c.Team), Note: consumerNote(c), Footer: consumerState(tally, c, now)}
 	if c.Deliveries == 0 {
 		box.Body = idleReason(tally, c, room.Width)
 		return box
 	}
-	end := len(c.Lines) - back
-	for _, line := range c.Lines[max(end-room.Height, 0):end] {
+	if len(lines) == 0 {
+		box.Body = draw.Dim.Wrap("no recent line passes the filter", room.Width)
+	}
+	end := len(lines) - back
+	for _, line := range lines[max(end-room.Height, 0):end] {
 		box.Body = append(box.Body, deliveryLine(tally, line, room.Width))
 	}
 	if back > 0 {

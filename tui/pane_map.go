@@ -21,9 +21,8 @@ type lane struct {
 
 // messageMap draws a cell per message, or per few where room is short: one lane
 // for a queue, and one per reader and partition for a log.
-func messageMap(tally *runs.Tally, room draw.Size) draw.Box {
+func messageMap(tally *runs.Tally, lanes []lane, room draw.Size) draw.Box {
 	box := draw.Box{Title: "messages", Note: draw.Accent.Text(tally.Pass().Title)}
-	lanes := lanesOf(tally)
 	if len(lanes) == 0 {
 		box.Body = draw.Block{draw.Dim.Text("none published yet"), nil}
 		return box

@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
-	"golang.org/x/mod/semver"
 
 	"ackscope/brokers"
 	"ackscope/probes"
@@ -46,6 +44,8 @@ type picker struct {
 	focus   zone
 	chosen  [zoneCount]int
 	changes map[pair]runs.Knobs
+
+	pinned *pin // nil unless two are to be compared
 
 	editing bool
 	draft   string
@@ -110,24 +110,17 @@ func (p *picker) location(setup int) brokers.Location {
 	return p.locations[setup]
 }
 
+func (p *picker) experimentOf(header runs.Header) int {
+	return slices.IndexFunc(p.experiments, func(l probes.Listed) bool { return l.Name == header.Experiment && l.File() == header.File })
+}
+
 func (p *picker) setupNamed(name string) int {
 	return slices.IndexFunc(p.setups, func(s brokers.Setup) bool { return s.Name == name })
 }
 
-// newerStandIn finds a stand-in for a later release than a run met.
-func (p *picker) newerStandIn(header runs.Header) *runs.Broker {
-	for _, option := range p.location(p.setupNamed(header.Setup)).Options {
-		if option.Source == runs.StandIn && semver.Compare("v"+option.Version, "v"+header.Broker.Version) > 0 && semver.IsValid("v"+header.Broker.Version) {
-			return &option
-		}
-	}
-	return nil
-}
-
 // load picks what a run picked, and reports whether this release has it.
 func (p *picker) load(header runs.Header) bool {
-	experiment := slices.IndexFunc(p.experiments, func(l probes.Listed) bool { return l.Name == header.Experiment && l.File() == header.File })
-	setup := p.setupNamed(header.Setup)
+	experiment, setup := p.experimentOf(header), p.setupNamed(header.Setup)
 	if experiment < 0 && header.File != "" {
 		p.refusal = fmt.Errorf("that run came from the file %q; put it in ./%s to run it again", header.File, probes.ScenarioFolder)
 		return false
@@ -156,6 +149,8 @@ func (p *picker) change(name string, value runs.KnobValue) {
 	p.changes[p.pair()][name] = value
 }
 
+func (p *picker) typing() bool { return p.editing }
+
 func (p *picker) keys() []keyHint {
 	if p.editing {
 		return []keyHint{{key: "enter", brief: "keep"}, {key: "esc", brief: "cancel"}}
@@ -165,16 +160,19 @@ func (p *picker) keys() []keyHint {
 	if p.focus == knobZone {
 		sideways.brief, edit.brief = "change", "type"
 	}
+	run, pin := keyHint{"enter", "run", "run the experiment on the setup"}, keyHint{"v", "compare", "keep this pick as A, to run it beside another"}
+	if p.pinned != nil {
+		run.brief, pin.brief = "run both", "let A go"
+	}
 	return slices.Concat([]keyHint{
-		{"enter", "run", "run the experiment on the setup"},
+		run,
 		{"↑↓", "", "move in a list (also k, j)"},
 		{"tab", "next list", "go from experiments to setups to knobs"},
 		sideways, edit,
 		{"b", "broker", "change the setup's broker: the lab's, a stand-in, or your own"},
 		{"L", "", "start the setup's real broker in the lab; it stays up afterwards"},
-		{"m", "matrix", "run a group of experiments on every setup, as one grid"},
-		{"r", "runs", "list the saved runs"},
-	}, everywhere, columnNotes)
+		pin,
+	}, tabKeys[1:], everywhere, columnNotes)
 }
 
 func (p *picker) press(key string) tea.Msg {
@@ -186,10 +184,8 @@ func (p *picker) press(key string) tea.Msg {
 	switch key {
 	case "enter":
 		return runPicked{}
-	case "r":
-		return listRuns{}
-	case "m":
-		return openMatrix{}
+	case "v":
+		p.togglePin()
 	case "b":
 		return p.nextBroker()
 	case "L":
@@ -209,6 +205,7 @@ func (p *picker) press(key string) tea.Msg {
 		if p.focus == knobZone {
 			p.pressOnKnob(key)
 		}
+		return tabFor(key)
 	}
 	return nil
 }
@@ -267,10 +264,7 @@ func (p *picker) edit(key string) {
 		}
 		p.editing = false
 		p.move(rowsMoved(key))
-	case key == "backspace":
-		_, size := utf8.DecodeLastRuneInString(p.draft)
-		p.draft = p.draft[:len(p.draft)-size]
-	case utf8.RuneCountInString(key) == 1 && len(p.draft) < longestDraft:
-		p.draft += key
+	default:
+		p.draft = typed(p.draft, key, longestDraft)
 	}
 }

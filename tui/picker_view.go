@@ -29,7 +29,7 @@ func (p *picker) view(size draw.Size) draw.Block {
 		listHeight = min(listHeight, max(size.Height-16, size.Height/3))
 	}
 	top := draw.Stack(
-		draw.Block{tabs("experiments", size.Width)},
+		draw.Block{tabs(pickerTab, size.Width)},
 		draw.Beside(
 			p.experimentBox(draw.Size{Width: experimentsWidth, Height: listHeight}),
 			p.setupBox(draw.Size{Width: size.Width - experimentsWidth, Height: listHeight}),
@@ -128,6 +128,8 @@ func (p *picker) explanation(width int) draw.Block {
 		return draw.Stack(question, problem(invalid.Error(), width))
 	case here.Err != nil:
 		return draw.Stack(question, draw.Warn.Wrap(here.Err.Error(), width-2).Indent(1), p.labOffer(here))
+	case p.pinned != nil:
+		return draw.Stack(question, p.pinNote(plan, here.Broker, width))
 	}
 	for _, note := range plan.LeftOut() {
 		question = append(question, draw.Warn.Wrap(note, width-2).Indent(1)...)

@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"ackscope/brokers"
 	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/runs/report"
@@ -14,37 +15,39 @@ import (
 
 // resultView says what a finished run found.
 type resultView struct {
-	outcome probes.Outcome
-	tally   *runs.Tally
-	panes   *liveView
-	back    tea.Msg
-	scroll  int
+	outcome  probes.Outcome
+	tally    *runs.Tally
+	lanes    []lane
+	settings settings
+	back     tea.Msg
+	scroll   int
 
 	// newer is a stand-in for a later release, on which the same run may end differently, or nil.
-	newer *runs.Broker
+	newer     *runs.Broker
+	contrasts []probes.Contrast
 }
 
-// newResult also tells the run's panes that it is over.
-func newResult(outcome probes.Outcome, panes *liveView, back tea.Msg) *resultView {
-	r := &resultView{outcome: outcome, tally: runs.Fold(outcome.Run.Events), panes: panes, back: back}
-	panes.result = r
-	panes.sample()
-	return r
+func newResult(outcome probes.Outcome, setups []brokers.Setup, back tea.Msg) *resultView {
+	run, tally := outcome.Run, runs.Fold(outcome.Run.Events)
+	return &resultView{outcome: outcome, tally: tally, lanes: lanesOf(tally), settings: settingsOf(setups, run.Setup, run.Knobs), back: back}
 }
 
 func (r *resultView) keys() []keyHint {
-	var offer []keyHint
-	if r.newer != nil {
-		offer = []keyHint{{"b", "", "run it again on the " + r.newer.String()}}
+	var offers []keyHint
+	if len(r.contrasts) > 0 {
+		offers = append(offers, keyHint{"v", "", "run it side by side with " + r.contrasts[0].Change})
 	}
-	return slices.Concat(offer, []keyHint{
+	if r.newer != nil {
+		offers = append(offers, keyHint{"b", "", "run it again on the " + r.newer.String()})
+	}
+	return slices.Concat([]keyHint{
+		{"p", "play", "play the run, or step through it"},
+		inspectKey,
 		{"e", "change a knob", "change a knob of this run, to run it again"},
 		{"a", "again", "run it again as it was"},
-		{"p", "panes", "look at the consumers' panes"},
-		{"r", "runs", "list the saved runs"},
 		{"esc", "back", "go back"},
-		{"↑↓", "", "scroll the figures"},
-	}, everywhere)
+		{"↑↓", "", "scroll the figures (also k, j)"},
+	}, offers, tabKeys[1:], everywhere)
 }
 
 func (r *resultView) press(key string) tea.Msg {
@@ -59,14 +62,18 @@ func (r *resultView) press(key string) tea.Msg {
 			return runAgain{header}
 		}
 	case "p":
-		return goTo{r.panes}
-	case "r":
-		return listRuns{}
+		return playRun{r.outcome.Run, r}
+	case "i":
+		return goTo{newInspector(&panes{header: r.outcome.Run.Header, source: &r.outcome.Run, tally: r.tally, now: r.tally.Now}, r)}
+	case "v":
+		if len(r.contrasts) > 0 {
+			return contrast(r.outcome, r.contrasts, goTo{r})
+		}
 	case "esc":
 		return r.back
 	}
 	r.scroll += rowsMoved(key)
-	return nil
+	return tabFor(key)
 }
 
 func endingTone(ended runs.Ending) draw.Tone {
@@ -82,10 +89,10 @@ func endingTone(ended runs.Ending) draw.Tone {
 func (r *resultView) view(size draw.Size) draw.Block {
 	run := r.outcome.Run
 	top := draw.Stack(
-		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.panes.settings.line(size.Width), nil},
+		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.settings.line(size.Width), nil},
 		draw.Plain.WrapBold(report.Sentence(run), size.Width-2).Indent(1),
 		r.trouble(size.Width),
-		draw.Block{r.offer()},
+		draw.Block{r.offer(size.Width)},
 	)
 	var saved draw.Block
 	if r.outcome.Path != "" {
@@ -99,7 +106,7 @@ func (r *resultView) view(size draw.Size) draw.Block {
 	const smallestMap, firstFigures = draw.BoxRows + 2, 7
 	var messages draw.Block
 	if left := room.Height - min(len(figures), firstFigures) - draw.BoxRows; left >= smallestMap {
-		box := messageMap(r.tally, draw.Size{Width: size.Width, Height: left}.Inner())
+		box := messageMap(r.tally, r.lanes, draw.Size{Width: size.Width, Height: left}.Inner())
 		messages = box.Draw(draw.Size{Width: size.Width, Height: min(len(box.Body)+draw.BoxRows, left)})
 	}
 	room.Height = min(room.Height-len(messages), len(figures)+draw.BoxRows)
@@ -111,11 +118,15 @@ func (r *resultView) view(size draw.Size) draw.Block {
 	return draw.Stack(top, messages, box.Draw(room), saved)
 }
 
-func (r *resultView) offer() draw.Line {
-	if r.newer == nil {
-		return nil
+func (r *resultView) offer(width int) draw.Line {
+	var newer, beside draw.Line
+	if r.newer != nil {
+		newer = draw.Join(draw.Dim.Textf(" %s %s may differ: ", r.newer.Product, r.newer.Version), draw.Accent.Bold("b"), draw.Dim.Text(" runs its stand-in."))
 	}
-	return draw.Join(draw.Dim.Textf(" %s %s may differ: ", r.newer.Product, r.newer.Version), draw.Accent.Bold("b"), draw.Dim.Text(" runs the same on its stand-in."))
+	if len(r.contrasts) > 0 {
+		beside = draw.Join(draw.Accent.Bold(" v"), draw.Dim.Text(" sets it beside "+r.contrasts[0].Change+"."))
+	}
+	return draw.FirstThatFits(width, draw.Join(newer, beside), draw.Join(newer, draw.Accent.Bold(" v"), draw.Dim.Text(" compares.")))
 }
 
 func (r *resultView) trouble(width int) draw.Block {

@@ -1,12 +1,14 @@
 package tui
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"ackscope/brokers"
+	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/runs/report"
 	"ackscope/tui/internal/draw"
@@ -19,6 +21,7 @@ type savedRuns struct {
 	entries []runs.Entry // the user's own, then the recordings
 	own     int
 	chosen  int
+	pinned  *probes.Outcome // nil unless two are to be compared
 	err     error
 }
 
@@ -31,25 +34,41 @@ func (s *savedRuns) show(listed runsListed) {
 }
 
 func (s *savedRuns) keys() []keyHint {
+	open, pin := keyHint{"enter", "open", "open the run's result"}, keyHint{"v", "compare", "keep this run as A, to play it beside another"}
+	if s.pinned != nil {
+		open.brief, pin.brief = "play beside A", "let A go"
+	}
 	return slices.Concat([]keyHint{
-		{"enter", "open", "open the run's result"},
+		open, {"p", "play", "play the run, or step through it"}, pin,
 		{"↑↓", "choose", "move in the list (also k, j, PgUp, PgDn, Home, End)"},
-		{"esc", "experiments", "back to the picker"},
-		{"m", "matrix", "run a group of experiments on every setup, as one grid"},
-	}, everywhere)
+	}, tabKeys, everywhere)
 }
 
 func (s *savedRuns) press(key string) tea.Msg {
-	switch {
-	case key == "esc" || key == "r":
-		return openPicker{}
-	case key == "m":
-		return openMatrix{}
-	case key == "enter" && len(s.entries) > 0 && s.entries[s.chosen].Err == nil:
-		return openRun{s.entries[s.chosen]}
+	var then func(probes.Outcome) tea.Msg
+	switch pinned := s.pinned; {
+	case pinned != nil && (key == "v" || key == "esc"):
+		s.pinned = nil
+		return nil
+	case key == "v":
+		then = func(o probes.Outcome) tea.Msg {
+			s.pinned = &o
+			return nil
+		}
+	case key == "enter" && pinned != nil:
+		then = func(o probes.Outcome) tea.Msg {
+			return compare{&comparison{sides: [2]side{{outcome: *pinned}, {outcome: o}}, back: listRuns{}}}
+		}
+	case key == "enter":
+		then = func(o probes.Outcome) tea.Msg { return openResult{o, listRuns{}} }
+	case key == "p":
+		then = func(o probes.Outcome) tea.Msg { return playRun{o.Run, s} }
 	}
-	s.chosen = within(s.chosen+rowsMoved(key), len(s.entries))
-	return nil
+	if then != nil && len(s.entries) > 0 && s.entries[s.chosen].Err == nil {
+		return openRun{s.entries[s.chosen], then}
+	}
+	s.chosen, s.err = within(s.chosen+rowsMoved(key), len(s.entries)), nil
+	return tabFor(key)
 }
 
 func (s *savedRuns) view(size draw.Size) draw.Block {
@@ -60,7 +79,10 @@ func (s *savedRuns) view(size draw.Size) draw.Block {
 		box.Note = draw.Dim.Textf("%d recorded on real brokers, and %d of yours in %s", len(s.entries)-s.own, s.own, s.dir)
 		box.Body, box.Footer = s.table(listSize.Inner()), draw.Dim.Textf("%d of %d", s.chosen+1, len(s.entries))
 	}
-	return draw.Stack(draw.Block{tabs("runs", size.Width)}, box.Draw(listSize), detail)
+	if s.pinned != nil {
+		box.Note = draw.Warn.Bold(fmt.Sprintf("A is %s on %s. Now choose B.", s.pinned.Run.Experiment, s.pinned.Run.Setup))
+	}
+	return draw.Stack(draw.Block{tabs(runsTab, size.Width)}, box.Draw(listSize), detail)
 }
 
 func (s *savedRuns) table(room draw.Size) draw.Block {

@@ -29,7 +29,7 @@ func TestPickRunAndFindItSaved(t *testing.T) {
 	u.sees(`▸ .* poison +nats-workqueue .* settled`, filepath.Base(saved[0].Path))
 	u.presses("enter")
 	u.sees("1 exhausted")
-	u.presses("p")
+	u.presses("p", "end")
 	u.sees("99 ack · 3 nak", `advisories +1`, "EXHAUSTED")
 }
 
@@ -59,7 +59,7 @@ func TestWatchALoopAndStopIt(t *testing.T) {
 	u := startLoop(t)
 	u.presses("space")
 	frozen := u.sees("frozen at")
-	u.program.Send(sampleDue{u.model.session.runs[0]})
+	u.program.Send(ticked{sampleInterval})
 	if later := u.screen(); later != frozen {
 		t.Errorf("the frozen screen moved:\n%s\n%s", frozen, later)
 	}

@@ -37,6 +37,21 @@ func (s *session) whileOpen(start func() error) error {
 	return start()
 }
 
+// startRuns starts all or none: if one cannot start, those before it are stopped.
+func (s *session) startRuns(plans []probes.Plan) (lives []*probes.Live, err error) {
+	for _, plan := range plans {
+		live, err := s.startRun(plan)
+		if err != nil {
+			for _, live := range lives {
+				live.Stop()
+			}
+			return nil, err
+		}
+		lives = append(lives, live)
+	}
+	return lives, nil
+}
+
 func (s *session) startRun(plan probes.Plan) (live *probes.Live, err error) {
 	err = s.whileOpen(func() error {
 		if live, err = s.runner.Start(s.ctx, plan); err == nil {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/mod/semver"
+
 	"ackscope/brokers"
 	"ackscope/brokers/kafka"
 	"ackscope/brokers/lab"
@@ -68,6 +70,13 @@ func New(choices Choices, l lab.Lab) *Connector {
 	for _, p := range c.products {
 		p.given = strings.TrimSpace(p.given)
 		p.choice = p.given
+		for i, setup := range p.setups {
+			for _, e := range p.embedded {
+				if e.Source == runs.StandIn && !setup.RealOnly {
+					p.setups[i].StandIns = append(p.setups[i].StandIns, e.Version)
+				}
+			}
+		}
 	}
 	return c
 }
@@ -170,6 +179,22 @@ func (c *Connector) Connect(ctx context.Context, setup brokers.Setup) (brokers.D
 	if err != nil {
 		return nil, err
 	}
+	return p.connect(ctx, setup, found)
+}
+
+// ConnectTo reaches a broker for one run, and leaves the choice as it is.
+func (c *Connector) ConnectTo(ctx context.Context, setup brokers.Setup, broker runs.Broker) (brokers.Driver, error) {
+	sameRelease := func(t target) bool {
+		return broker.Version == "" || t.Source != runs.StandIn || semver.MajorMinor("v"+t.Version) == semver.MajorMinor("v"+broker.Version)
+	}
+	targets := slices.DeleteFunc(c.targets(setup), func(t target) bool { return t.Source != broker.Source && t.start == nil || !sameRelease(t) })
+	if len(targets) == 0 {
+		return nil, brokers.Unsupported("%s is not to be had for %s, and nor is a stand-in for it; start or name one", broker, setup.Name)
+	}
+	return c.productOf(setup).connect(ctx, setup, targets[0])
+}
+
+func (p *product) connect(ctx context.Context, setup brokers.Setup, found target) (brokers.Driver, error) {
 	if found.start != nil {
 		return connectEmbedded(ctx, setup, found)
 	}

@@ -57,8 +57,13 @@ func (g *shareGroup) deadLettered(m brokers.Message) (verdict runs.Event, found 
 	if !found {
 		return verdict, false
 	}
-	return adapter.Verdict(g.reader, m.Number, runs.DeadLettered, fmt.Sprintf("read from the dead-letter topic, with delivery count %s: %s",
-		header(letter, deadLetterHeader+"delivery.count"), header(letter, deadLetterHeader+"message"))), true
+	verdict = adapter.Verdict(g.reader, m.Number, runs.DeadLettered, fmt.Sprintf("read from the dead-letter topic, with delivery count %s: %s",
+		header(letter, deadLetterHeader+"delivery.count"), header(letter, deadLetterHeader+"message")))
+	verdict.Headers = runs.Headers{}
+	for _, h := range letter.Headers {
+		verdict.Headers[h.Key] = string(h.Value)
+	}
+	return verdict, true
 }
 
 func (l *deadLetters) mayBeOnItsWay(m brokers.Message) bool {

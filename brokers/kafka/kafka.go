@@ -43,8 +43,8 @@ func Setups() []brokers.Setup {
 		Name: "kafka-share", Product: Product, Summary: "a share group: a log, with an answer per record",
 		Keeps: true, Ack: "accept", Counters: []string{counterDeliveries},
 		Verbs: adapter.MessageVerbs(
-			brokers.Verb{Name: verbRelease, Word: "release", Means: "RELEASE, deliver it again"},
-			brokers.Verb{Name: verbReject, Word: "reject", Means: "REJECT, archive it"},
+			brokers.Verb{Name: verbRelease, Word: "release", Means: "RELEASE, deliver it again", Opposite: verbReject},
+			brokers.Verb{Name: verbReject, Word: "reject", Means: "REJECT, archive it", Opposite: verbRelease},
 		),
 		Knobs: append([]brokers.Knob{
 			{Name: "limit", Default: "default", Native: limitConfig},

@@ -52,8 +52,8 @@ func durableSetup(name, summary string, retention jetstream.RetentionPolicy) bro
 	return brokers.Setup{
 		Name: name, Product: Product, Summary: summary, Ack: "ack", Counters: []string{counterDeliveries},
 		Verbs: adapter.MessageVerbs(
-			brokers.Verb{Name: verbNak, Word: "nak", Means: "-NAK, deliver it again"},
-			brokers.Verb{Name: verbTerm, Word: "term", Means: "+TERM, never deliver it again"},
+			brokers.Verb{Name: verbNak, Word: "nak", Means: "-NAK, deliver it again", Opposite: verbTerm},
+			brokers.Verb{Name: verbTerm, Word: "term", Means: "+TERM, never deliver it again", Opposite: verbNak},
 		),
 		Knobs: []brokers.Knob{
 			{Name: "limit", Default: "default", Native: "max_deliver"},

@@ -3,6 +3,7 @@ package nats
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -85,7 +86,11 @@ func (c *puller) deliver(m jetstream.Msg) (brokers.Delivery, error) {
 	}
 	c.current, c.sequence = m, meta.Sequence.Stream
 	c.reader.remember(c.sequence, number)
-	return brokers.Delivery{Number: number, Counters: runs.Counters{counterDeliveries: int(meta.NumDelivered)}}, nil
+	delivery := brokers.Delivery{Number: number, Counters: runs.Counters{counterDeliveries: int(meta.NumDelivered)}}
+	if meta.NumDelivered > 1 {
+		delivery.Headers = runs.Headers{counterSequence: fmt.Sprint(meta.Sequence.Stream), "consumer_seq": fmt.Sprint(meta.Sequence.Consumer)}
+	}
+	return delivery, nil
 }
 
 func (c *puller) Ack(ctx context.Context) error {

@@ -99,7 +99,15 @@ func (q *quorumQueue) readDeadLetter(letter amqp.Delivery) {
 	reason, _ := letter.Headers["x-first-death-reason"].(string)
 	q.spec.Record(adapter.Gauge("dead letters", int(q.deadLetters.Add(1))))
 	q.spec.Record(adapter.Notice("#%d dead: %s", number, reason))
-	q.spec.Record(adapter.Verdict(q.reader, number, runs.DeadLettered, "read from the dead-letter queue, with x-death reason "+reason))
+	verdict := adapter.Verdict(q.reader, number, runs.DeadLettered, "read from the dead-letter queue, with x-death reason "+reason)
+	verdict.Headers = runs.Headers{}
+	for name, value := range letter.Headers {
+		// x-death is a list of tables, and says what the x-first-death headers do.
+		if text := fmt.Sprint(value); name != "x-death" && text != "" {
+			verdict.Headers[name] = text
+		}
+	}
+	q.spec.Record(verdict)
 }
 
 func (q *quorumQueue) Rules() runs.Rules {

@@ -28,8 +28,8 @@ func Setups() []brokers.Setup {
 		Name: "rabbitmq-quorum", Product: Product, Summary: "a quorum queue: an ack deletes the message",
 		OneReader: true, Ack: "ack", Counters: []string{acquiredHeader, failuresHeader},
 		Verbs: adapter.MessageVerbs(
-			brokers.Verb{Name: verbNack, Word: "nack", Means: "basic.nack, requeue"},
-			brokers.Verb{Name: verbReject, Word: "reject", Means: "basic.reject, requeue"},
+			brokers.Verb{Name: verbNack, Word: "nack", Means: "basic.nack, requeue", Opposite: verbReject},
+			brokers.Verb{Name: verbReject, Word: "reject", Means: "basic.reject, requeue", Opposite: verbNack},
 			brokers.Verb{Name: verbDiscard, Word: "nack, no requeue", Means: "basic.nack, no requeue"},
 		),
 		Knobs: []brokers.Knob{

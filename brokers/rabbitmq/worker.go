@@ -12,6 +12,7 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
 )
 
 // worker is a consumer of a quorum queue.
@@ -117,7 +118,11 @@ func (w *worker) Next(ctx context.Context) (_ brokers.Delivery, err error) {
 		return brokers.Delivery{}, err
 	}
 	number, err := adapter.Number(w.current.Body)
-	return brokers.Delivery{Number: number, Counters: counters(w.current.Headers, acquiredHeader, failuresHeader)}, err
+	delivery := brokers.Delivery{Number: number, Counters: counters(w.current.Headers, acquiredHeader, failuresHeader)}
+	if w.current.Redelivered {
+		delivery.Headers = runs.Headers{"redelivered": "true", "delivery-tag": fmt.Sprint(w.current.DeliveryTag)}
+	}
+	return delivery, err
 }
 
 func (w *worker) Ack(context.Context) error {

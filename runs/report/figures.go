@@ -61,7 +61,7 @@ func Figures(run runs.Run) []Figure {
 		}
 	}
 	if hasSharedKeys(r) {
-		add("keys", cut(mapped(r.ByKey, func(k runs.KeyResult) string { return k.Key + "→" + strings.Join(k.Consumers, "+") })))
+		add("keys", cut(mapped(r.ByKey, func(k runs.KeyResult) string { return k.Key + ":" + strings.Join(k.Consumers, "+") })))
 	}
 	if idleTime(r) >= notableIdle {
 		add("idle", Seconds(idleTime(r))+" in all, beside a busy consumer while messages waited")

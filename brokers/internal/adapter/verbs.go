@@ -29,9 +29,9 @@ func MessageVerbs(own ...brokers.Verb) []brokers.Verb {
 // OffsetVerbs are what a consumer that keeps an offset can do about a failure.
 func OffsetVerbs(retryWord, retryMeans string, own ...brokers.Verb) []brokers.Verb {
 	return slices.Concat([]brokers.Verb{
-		{Name: VerbRetry, Word: retryWord, Means: retryMeans, Then: brokers.Retries},
+		{Name: VerbRetry, Word: retryWord, Means: retryMeans, Then: brokers.Retries, Opposite: VerbSkip},
 		{Name: "stop", Word: "stop", Means: "halt the consumer", Then: brokers.Stops},
-		{Name: VerbSkip, Word: VerbSkip, Means: "move the offset past it"},
+		{Name: VerbSkip, Word: VerbSkip, Means: "move the offset past it", Opposite: VerbRetry},
 		{Name: VerbSetAside, Word: VerbSetAside, Means: "copy it elsewhere, and move past it"},
 	}, own, []brokers.Verb{
 		crash,

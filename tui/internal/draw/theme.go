@@ -20,11 +20,12 @@ var palette = [toneCount]struct{ light, dark string }{
 // Theme turns blocks into terminal output.
 type Theme struct {
 	styles [toneCount][weightCount]lipgloss.Style
+	ascii  bool
 }
 
 // NewTheme returns the theme for a dark or a light background.
-func NewTheme(dark bool) *Theme {
-	theme, pick := new(Theme), lipgloss.LightDark(dark)
+func NewTheme(dark, ascii bool) *Theme {
+	theme, pick := &Theme{ascii: ascii}, lipgloss.LightDark(dark)
 	for tone, colours := range palette {
 		style := lipgloss.NewStyle()
 		if Tone(tone) != Plain {
@@ -43,6 +44,9 @@ func (t *Theme) Render(block Block) string {
 			out.WriteByte('\n')
 		}
 		for i, s := range line {
+			if t.ascii {
+				s.text = toASCII(s.text)
+			}
 			run.WriteString(s.text)
 			if i+1 < len(line) && line[i+1].tone == s.tone && line[i+1].weight == s.weight {
 				continue

@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/runs"
+	"ackscope/runs/report"
+)
+
+// errDiffer is an answer and no mistake, so it is not printed.
+var errDiffer = errors.New("the outcomes differ")
+
+func diffCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "diff A B",
+		Short: "Print what differs between two saved runs",
+		Long: "Print what differs between two saved runs: in setup, broker and knobs, and in outcome.\n" +
+			"Times and the length of a loop are left out. The exit code is 1 if the outcomes differ.",
+		Example: "  ackscope diff runs/before.json runs/after.json",
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if len(paths) != 2 {
+				return brokers.Invalid("diff takes two run files, as in `ackscope diff A.json B.json`")
+			}
+			saved, err := loadRuns(paths)
+			if err != nil {
+				return err
+			}
+			a, b := saved[0].Run, saved[1].Run
+			differences := report.Diff(a, b)
+			if asJSON {
+				err = json.NewEncoder(os.Stdout).Encode(differences)
+			} else {
+				err = printDifferences(a, b, differences)
+			}
+			if err == nil && len(differences.Outcome) > 0 {
+				return errDiffer
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the differences as JSON")
+	return cmd
+}
+
+func printDifferences(a, b runs.Run, differences report.Differences) error {
+	out := bufio.NewWriter(os.Stdout)
+	for i, run := range []runs.Run{a, b} {
+		printLine(out, "%c  %s on %s, %s", 'A'+i, run.Experiment, run.Setup, run.Broker)
+		printLine(out, "   %s", report.Sentence(run))
+	}
+	printLine(out, "")
+	var tables []report.Table
+	for _, part := range []struct {
+		name, title string
+		rows        []report.Difference
+	}{{"given", "What the runs were given", differences.Given}, {"outcome", "What came of them", differences.Outcome}} {
+		table := report.Table{Name: part.name, Title: part.title, Columns: []string{"", "A", "B"}}
+		for _, d := range part.rows {
+			table.Rows = append(table.Rows, []string{d.Name, cmp.Or(d.A, "none"), cmp.Or(d.B, "none")})
+		}
+		if table.Rows != nil {
+			tables = append(tables, table)
+		}
+	}
+	err := report.WriteText(out, tables)
+	if len(differences.Outcome) > 0 {
+		printLine(out, "The outcomes differ.")
+	} else {
+		printLine(out, "The outcomes are the same.")
+	}
+	return errors.Join(err, out.Flush())
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+	"ackscope/runs"
+)
+
+func (a *app) playCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "play FILE [FILE]",
+		Short: "Step through a saved run, or two side by side",
+		Long: "Step through a saved run, or two side by side on one clock. It needs no broker.\n" +
+			"When piped, it prints the events as lines.",
+		Example: "  ackscope play runs/before.json\n  ackscope play runs/before.json runs/after.json",
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 || len(paths) > 2 {
+				return brokers.Invalid("play takes one run file, or two to play side by side; `ackscope` alone lists the saved and recorded runs under r")
+			}
+			saved, err := loadRuns(paths)
+			if err != nil {
+				return err
+			}
+			if onTerminal() {
+				return leaveBehind(a.screens().Play(cmd.Context(), saved))
+			}
+			for _, outcome := range saved {
+				run := outcome.Run
+				err = errors.Join(err, printHeader(os.Stdout, run.Header), printEvents(os.Stdout, run.Events), printBlank(os.Stdout), printResult(os.Stdout, run))
+			}
+			return err
+		},
+	}
+}
+
+// loadRuns names every file that it cannot read.
+func loadRuns(paths []string) (saved []probes.Outcome, unreadable error) {
+	for _, path := range paths {
+		run, err := runs.Load(path)
+		if err != nil {
+			unreadable = errors.Join(unreadable, brokers.Invalid("%w", err))
+			continue
+		}
+		saved = append(saved, probes.Outcome{Run: run, Path: path})
+	}
+	return saved, unreadable
+}

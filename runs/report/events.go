@@ -1,0 +1,75 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"ackscope/runs"
+)
+
+// Describe puts an event into words, or returns none for one that a person need not see.
+func Describe(e runs.Event) (who, what string) {
+	const broker = "broker"
+	switch e.Kind {
+	case runs.KindStep, runs.KindPass, runs.KindFix:
+		return "run", e.Text
+	case runs.KindAssign:
+		if len(e.Partitions) == 0 {
+			return e.Consumer, "holds no partition"
+		}
+		return e.Consumer, "holds partition " + strings.Trim(fmt.Sprint(e.Partitions), "[]")
+	case runs.KindDeliver:
+		return e.Consumer, fmt.Sprintf("#%d deliver%s", e.Message.N, deliveryDetails(e))
+	case runs.KindAck, runs.KindFail:
+		return e.Consumer, fmt.Sprintf("#%d %s", e.Message.N, e.Verb)
+	case runs.KindRepeat:
+		return e.Consumer, fmt.Sprintf("#%d deliver, %s x%d%s", e.Message.N, e.Verb, e.Count, deliveryDetails(e))
+	case runs.KindJoin:
+		if e.Name != "" {
+			return e.Consumer, "joins as " + e.Name
+		}
+	case runs.KindPause:
+		return e.Consumer, "ALERT: " + e.Text
+	case runs.KindUnconfirmed, runs.KindResume, runs.KindLeave:
+		return e.Consumer, e.Text
+	case runs.KindBatch:
+		return broker, fmt.Sprintf("partition %d stores a batch of %d at offset %d", e.Partition, e.Count, e.Offset.N)
+	case runs.KindPosition:
+		if e.Name != "" {
+			return broker, fmt.Sprintf("%s %d, for reader %s", e.Name, e.Offset.N, e.Reader)
+		}
+		return broker, fmt.Sprintf("reader %s is at offset %d of partition %d", e.Reader, e.Offset.N, e.Partition)
+	case runs.KindGauge:
+		if e.Reader != "" {
+			return broker, fmt.Sprintf("%s %d, for reader %s", e.Name, e.Value.N, e.Reader)
+		}
+		return broker, fmt.Sprintf("%s %d", e.Name, e.Value.N)
+	case runs.KindVerdict, runs.KindRemoved:
+		return broker, fmt.Sprintf("#%d %s: %s", e.Message.N, e.Fate, e.Text)
+	case runs.KindRefused:
+		if e.Name == runs.RefusedReader {
+			return broker, fmt.Sprintf("reader %s refused: %s", e.Reader, e.Text)
+		}
+		return broker, "rewind refused: " + e.Text
+	case runs.KindNotice, runs.KindAudit:
+		return broker, e.Text
+	}
+	return "", ""
+}
+
+func deliveryDetails(e runs.Event) string {
+	var details []string
+	if e.Attempt > 1 {
+		details = append(details, fmt.Sprint("attempt ", e.Attempt))
+		if len(e.Counters) > 0 {
+			details = append(details, Counters(e.Counters))
+		}
+	}
+	if e.Kind == runs.KindDeliver && e.Count > 1 {
+		details = append(details, fmt.Sprintf("first of %d fetched", e.Count))
+	}
+	if len(details) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(details, ", ") + ")"
+}

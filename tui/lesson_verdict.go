@@ -1,0 +1,127 @@
+package tui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"ackscope/probes"
+	"ackscope/probes/lessons"
+	"ackscope/runs"
+	"ackscope/runs/report"
+	"ackscope/tui/internal/draw"
+)
+
+// verdict sets a prediction against what the run showed.
+type verdict struct {
+	spot
+	lessons.Verdict
+	predicted int
+	outcome   probes.Outcome
+	tally     *runs.Tally
+	recording *runs.Entry // the like of this run on a real broker, or nil
+	scroll    int
+}
+
+func newVerdict(at spot, predicted int, outcome probes.Outcome) *verdict {
+	return &verdict{
+		spot: at, Verdict: at.lesson.Judge(at.round, outcome.Run), predicted: predicted, outcome: outcome,
+		tally: runs.Fold(outcome.Run.Events), recording: lessons.RealTwin(outcome.Run, at.course.recordings),
+	}
+}
+
+// next is where enter leads, and what to call that.
+func (v *verdict) next() (request tea.Msg, offer string) {
+	if v.Observed < 0 {
+		return goTo{v.course.ask(v.index, v.round)}, "Try this question again."
+	}
+	if round := v.round + 1; round < len(v.lesson.Rounds) {
+		return goTo{&question{spot: spot{v.course, v.lesson, v.index, round}}}, "Change one thing: " + v.lesson.Rounds[round].Change + "."
+	}
+	if after := v.index + 1; after < len(v.course.lessons) && v.course.lessons[after].Err == nil {
+		return openLesson{after}, "That was this lesson. Next: " + v.course.lessons[after].Title + "."
+	}
+	return openCourse{}, "That was the last lesson. Back to the list."
+}
+
+func (v *verdict) keys() []keyHint {
+	var real []keyHint
+	if v.recording != nil {
+		real = []keyHint{{"r", "real broker", "step through the like of it, as recorded on " + v.recording.Run.Broker.String()}}
+	}
+	return slices.Concat([]keyHint{{"enter", "go on", "go on"}, {"p", "play", "step through this run"}}, real, []keyHint{
+		{"esc", "lessons", "back to the list of lessons"},
+		{"d", "details", "see the run's figures, from where e changes any knob"},
+		{"↑↓", "", "scroll"},
+	}, everywhere)
+}
+
+func (v *verdict) press(key string) tea.Msg {
+	switch {
+	case key == "enter":
+		request, _ := v.next()
+		return request
+	case key == "p":
+		return playRun{v.outcome.Run, v}
+	case key == "r" && v.recording != nil:
+		return openRun{*v.recording, func(o probes.Outcome) tea.Msg { return playRun{o.Run, v} }}
+	case key == "d":
+		return openResult{v.outcome, goTo{v}}
+	case key == "esc":
+		return openCourse{}
+	}
+	v.scroll += rowsMoved(key)
+	return nil
+}
+
+func (v *verdict) view(size draw.Size) draw.Block {
+	run := v.outcome.Run
+	_, offer := v.next()
+	bottom := draw.Plain.Wrap(offer, size.Width-9).Labelled(draw.Accent.Bold(" enter  "))
+	for _, err := range []error{v.outcome.Err, v.course.err} {
+		if err != nil {
+			bottom = draw.Stack(problem(err.Error(), size.Width), bottom)
+		}
+	}
+	judged, explained := v.judgement(size.Width), v.explanation(size.Width)
+	room := size.Height - 1 - len(bottom)
+
+	sentence := draw.Plain.Wrap(report.Sentence(run), size.Inner().Width)
+	seen := draw.Box{Title: "what happened", Note: draw.Dim.Textf("%s · %s", run.Setup, run.Broker), Body: sentence}
+	left := draw.Size{Width: size.Inner().Width, Height: room - len(judged) - len(explained) - len(sentence) - draw.BoxRows}
+	if messages := messageMap(v.tally, lanesOf(v.tally), left).Body; len(messages) <= left.Height {
+		seen.Body = draw.Stack(messages, sentence)
+	}
+	text := draw.Stack(judged, seen.Draw(draw.Size{Width: size.Width, Height: len(seen.Body) + draw.BoxRows}), explained)
+	return draw.Stack(draw.Block{v.title(size.Width)}, scrolled(text, &v.scroll, room, "↓"), bottom)
+}
+
+func (v *verdict) judgement(width int) draw.Block {
+	const labelWidth = 16
+	row := func(label draw.Line, wrap func(string, int) draw.Block, text string) draw.Block {
+		return wrap(text, width-labelWidth-1).Labelled(draw.Join(draw.Space(1), label).Fit(labelWidth))
+	}
+	predicted := v.lesson.Answers[v.predicted].Text
+	block, yours := draw.Block{nil}, row(draw.Dim.Text("you predicted"), draw.Plain.Wrap, predicted)
+	switch {
+	case v.Observed == v.predicted:
+		return draw.Stack(block, row(draw.Good.Badge("✓ RIGHT"), draw.Good.WrapBold, predicted))
+	case v.Observed >= 0:
+		return draw.Stack(block, row(draw.Warn.Badge("✗ NOT SO"), draw.Warn.WrapBold, v.lesson.Answers[v.Observed].Text), yours)
+	}
+	why := "None of the answers fits what the run did."
+	if v.outcome.Run.Ended != runs.Settled {
+		why = "The run ended before it could tell."
+	}
+	return draw.Stack(block, row(draw.Warn.Badge("? NOT JUDGED"), draw.Warn.WrapBold, why), yours)
+}
+
+func (v *verdict) explanation(width int) draw.Block {
+	switch {
+	case v.Explanation != "":
+		return draw.Stack(draw.Block{draw.Accent.Text(" Why")}, prose(draw.Plain.Wrap, v.Explanation, width), draw.Block{nil})
+	case v.Observed >= 0:
+		return draw.Stack(prose(draw.Warn.Wrap, "This run went otherwise than the lesson expects, so its explanation does not apply.", width), draw.Block{nil})
+	}
+	return draw.Block{nil}
+}
