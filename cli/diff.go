@@ -61,7 +61,7 @@ func printDifferences(a, b runs.Run, differences report.Differences) error {
 	for _, part := range []struct {
 		name, title string
 		rows        []report.Difference
-	}{{"given", "What the runs were given", differences.Given}, {"outcome", "What came of them", differences.Outcome}} {
+	}{{"given", "the setup, the broker and the knobs", differences.Given}, {"outcome", "how it ended, and what became of the messages", differences.Outcome}} {
 		table := report.Table{Name: part.name, Title: part.title, Columns: []string{"", "A", "B"}}
 		for _, d := range part.rows {
 			table.Rows = append(table.Rows, []string{d.Name, cmp.Or(d.A, "none"), cmp.Or(d.B, "none")})
@@ -71,6 +71,9 @@ func printDifferences(a, b runs.Run, differences report.Differences) error {
 		}
 	}
 	err := report.WriteText(out, tables)
+	if tables != nil {
+		printLine(out, "")
+	}
 	if len(differences.Outcome) > 0 {
 		printLine(out, "The outcomes differ.")
 	} else {

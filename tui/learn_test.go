@@ -53,7 +53,7 @@ func TestEveryLessonJudgesARightAndAWrongPrediction(t *testing.T) {
 				screen := u.sees("what happened")
 				judgement, mark := `✓ RIGHT +`+words(lesson.Answers[right].Text), "✓"
 				if predicted != right {
-					judgement, mark = `✗ NOT SO +`+words(lesson.Answers[right].Text)+`\s+you predicted +`+words(lesson.Answers[predicted].Text), "✗"
+					judgement, mark = `✗ NOT SO +`+words(lesson.Answers[predicted].Text)+`\s+the run says +`+words(lesson.Answers[right].Text), "✗"
 				}
 				if !regexp.MustCompile(judgement).MatchString(screen) || !strings.Contains(screen, " Why ") || strings.Contains(screen, "for more") {
 					t.Fatalf("question %d ends with:\n%s", round+1, screen)

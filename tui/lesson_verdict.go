@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -86,14 +87,29 @@ func (v *verdict) view(size draw.Size) draw.Block {
 	judged, explained := v.judgement(size.Width), v.explanation(size.Width)
 	room := size.Height - 1 - len(bottom)
 
-	sentence := draw.Plain.Wrap(report.Sentence(run), size.Inner().Width)
+	sentence := draw.Plain.WrapBold(report.Sentence(run), size.Inner().Width)
 	seen := draw.Box{Title: "what happened", Note: draw.Dim.Textf("%s · %s", run.Setup, run.Broker), Body: sentence}
 	left := draw.Size{Width: size.Inner().Width, Height: room - len(judged) - len(explained) - len(sentence) - draw.BoxRows}
-	if messages := messageMap(v.tally, lanesOf(v.tally), left).Body; len(messages) <= left.Height {
-		seen.Body = draw.Stack(messages, sentence)
+	if picture := v.picture(left); len(picture) <= left.Height {
+		seen.Body = draw.Stack(picture, sentence)
 	}
 	text := draw.Stack(judged, seen.Draw(draw.Size{Width: size.Width, Height: len(seen.Body) + draw.BoxRows}), explained)
 	return draw.Stack(draw.Block{v.title(size.Width)}, scrolled(text, &v.scroll, room, "↓"), bottom)
+}
+
+// picture is the map, with what that cannot show: who had the work, and in which order one key was handled.
+func (v *verdict) picture(room draw.Size) draw.Block {
+	result, picture := v.outcome.Run.Result, messageMap(v.tally, lanesOf(v.tally), room).Body
+	if title := v.tally.Pass().Title; title != "" {
+		picture = draw.Stack(draw.Block{draw.Accent.Text(report.Capitalize(title) + ":")}, picture)
+	}
+	if len(result.PerConsumer) > 1 && result.Readers == 0 {
+		picture = draw.Stack(picture, shares(result.PerConsumer, v.tally.Consumers, room.Width))
+	}
+	if result.Failing != nil && result.Failing.Fate == runs.Handled && v.tally.Plan.Keys == 0 {
+		picture = append(picture, draw.Join(draw.Dim.Text("handled in the order "), draw.Plain.Text(report.Ranges(result.Order))))
+	}
+	return picture
 }
 
 func (v *verdict) judgement(width int) draw.Block {
@@ -101,19 +117,21 @@ func (v *verdict) judgement(width int) draw.Block {
 	row := func(label draw.Line, wrap func(string, int) draw.Block, text string) draw.Block {
 		return wrap(text, width-labelWidth-1).Labelled(draw.Join(draw.Space(1), label).Fit(labelWidth))
 	}
+	// The last sentence is the one with the question mark.
+	question := v.lesson.Rounds[v.round].Question
+	asked := draw.Stack(draw.Block{nil}, prose(draw.Plain.Wrap, strings.TrimSpace(question[strings.LastIndex(question, ". ")+1:]), width))
 	predicted := v.lesson.Answers[v.predicted].Text
-	block, yours := draw.Block{nil}, row(draw.Dim.Text("you predicted"), draw.Plain.Wrap, predicted)
 	switch {
 	case v.Observed == v.predicted:
-		return draw.Stack(block, row(draw.Good.Badge("✓ RIGHT"), draw.Good.WrapBold, predicted))
+		return draw.Stack(asked, row(draw.Good.Badge("✓ RIGHT"), draw.Good.WrapBold, predicted))
 	case v.Observed >= 0:
-		return draw.Stack(block, row(draw.Warn.Badge("✗ NOT SO"), draw.Warn.WrapBold, v.lesson.Answers[v.Observed].Text), yours)
+		return draw.Stack(asked, row(draw.Warn.Badge("✗ NOT SO"), draw.Plain.Wrap, predicted), row(draw.Good.Text(" the run says"), draw.Good.WrapBold, v.lesson.Answers[v.Observed].Text))
 	}
 	why := "None of the answers fits what the run did."
 	if v.outcome.Run.Ended != runs.Settled {
 		why = "The run ended before it could tell."
 	}
-	return draw.Stack(block, row(draw.Warn.Badge("? NOT JUDGED"), draw.Warn.WrapBold, why), yours)
+	return draw.Stack(asked, row(draw.Warn.Badge("? NOT JUDGED"), draw.Warn.WrapBold, why))
 }
 
 func (v *verdict) explanation(width int) draw.Block {

@@ -2,11 +2,13 @@ package lessons
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"ackscope/brokers"
+	"ackscope/probes"
 	"ackscope/probes/internal/document"
 	"ackscope/probes/internal/expect"
 	"ackscope/probes/internal/spelling"
@@ -113,5 +115,9 @@ func describe(change trial.Trial, setup brokers.Setup) string {
 	case change.StandIn != "":
 		return setup.Product + " " + change.StandIn
 	}
-	return cmp.Or(strings.TrimSpace(change.Experiment+" "+report.Knobs(change.Knobs)), "the same again")
+	// A pace and a budget that come with another knob only keep the run watchable.
+	telling := maps.Clone(change.Knobs)
+	delete(telling, probes.KnobWork)
+	delete(telling, probes.KnobBudget)
+	return cmp.Or(strings.TrimSpace(change.Experiment+" "+report.Knobs(telling)), report.Knobs(change.Knobs), "the same again")
 }

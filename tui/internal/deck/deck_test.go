@@ -38,9 +38,11 @@ func TestAnyWayToAPlaceGivesTheStateOfPlayingStraightThere(t *testing.T) {
 		sources := []runs.Source{drawRun(t, "a"), drawRun(t, "b")}[:rapid.IntRange(1, 2).Draw(t, "tracks")]
 		d, direction := New(sources...), rapid.SampledFrom([]int{-1, 1})
 		t.Repeat(map[string]func(*rapid.T){
-			"step":  func(t *rapid.T) { d.Step(direction.Draw(t, "direction")) },
-			"jump":  func(t *rapid.T) { d.JumpToFailure(direction.Draw(t, "direction")) },
-			"scrub": func(t *rapid.T) { d.SeekTime(d.Length() / 100 * time.Duration(rapid.IntRange(-5, 105).Draw(t, "percent"))) },
+			"step": func(t *rapid.T) { d.Step(direction.Draw(t, "direction")) },
+			"jump": func(t *rapid.T) { d.JumpToFailure(direction.Draw(t, "direction")) },
+			"scrub": func(t *rapid.T) {
+				d.SeekTime(d.Length() / 100 * time.Duration(rapid.IntRange(-5, 105).Draw(t, "percent")))
+			},
 			"play": func(*rapid.T) {
 				d.Toggle()
 				d.Advance(100 * time.Millisecond)
