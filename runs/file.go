@@ -73,6 +73,9 @@ func decode(data []byte) (Run, error) {
 	if run.ID == "" || run.Ended == "" {
 		return Run{}, errForeign
 	}
+	if run.Result.Fates == nil {
+		return Run{}, errors.New("damaged: it has no result; copy it again from where it was saved")
+	}
 	return run, checkSize(run.Events)
 }
 

@@ -39,6 +39,10 @@ func newInspector(of *panes, back screen) *inspector {
 	return in
 }
 
+func inspectFinished(run *runs.Run, tally *runs.Tally, back screen) *inspector {
+	return newInspector(&panes{header: run.Header, source: run, tally: tally, now: tally.Now}, back)
+}
+
 func (in *inspector) choose(message int) {
 	plan := in.of.tally.Plan
 	in.message, in.scroll = plan.FirstMessage+within(message-plan.FirstMessage, plan.Messages), 0
@@ -167,7 +171,8 @@ func (in *inspector) placement() draw.Line {
 	if stored.Stored && in.of.tally.Plan.Partitions > 1 {
 		parts = append(parts, fmt.Sprint("partition ", stored.Partition))
 	}
-	if stored.Offset.Set {
+	// A queue has no offsets, although the run counts its messages in the same field.
+	if stored.Offset.Set && slices.ContainsFunc(in.of.tally.Pass().Readers, func(r *runs.Reader) bool { return len(r.Positions) > 0 }) {
 		parts = append(parts, fmt.Sprint("offset ", stored.Offset.N))
 	}
 	return draw.Dim.Text(strings.Join(parts, " · "))

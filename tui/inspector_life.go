@@ -75,7 +75,7 @@ func (e episode) draw(began time.Duration, width int) draw.Block {
 
 func (e episode) reply() draw.Line {
 	if e.answer == nil {
-		return draw.Accent.Text("no answer")
+		return draw.Accent.Text("no answer so far")
 	}
 	verb := draw.Good.Bold(e.answer.Verb)
 	if e.answer.Kind == runs.KindFail {

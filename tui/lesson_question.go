@@ -20,6 +20,12 @@ type spot struct {
 	round  int
 }
 
+// at is another question of the same lesson.
+func (s spot) at(round int) *question {
+	s.round = within(round, len(s.lesson.Rounds))
+	return &question{spot: s}
+}
+
 func (s spot) title(width int) draw.Line {
 	name := draw.Join(draw.Accent.Bold(fmt.Sprint(" lesson ", s.index+1)), dot, draw.Plain.Bold(s.lesson.Title))
 	return draw.Spread(name, draw.Dim.Textf("question %d of %d ", s.round+1, len(s.lesson.Rounds)), width)
@@ -56,9 +62,9 @@ func (q *question) press(key string) tea.Msg {
 	case "esc":
 		return openCourse{}
 	case "left", "h":
-		return goTo{q.course.ask(q.index, max(q.round-1, 0))}
+		return goTo{q.at(q.round - 1)}
 	case "right", "l":
-		return goTo{q.course.ask(q.index, within(q.round+1, len(q.lesson.Rounds)))}
+		return goTo{q.at(q.round + 1)}
 	case "pgup", "pgdown":
 		q.scroll += rowsMoved(key)
 	default:

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,11 +34,15 @@ func newVerdict(at spot, predicted int, outcome probes.Outcome) *verdict {
 
 // next is where enter leads, and what to call that.
 func (v *verdict) next() (request tea.Msg, offer string) {
-	if v.Observed < 0 {
-		return goTo{v.course.ask(v.index, v.round)}, "Try this question again."
+	// Only a run that was cut short could go otherwise the next time.
+	if ended := v.outcome.Run.Ended; v.Observed < 0 && (ended == runs.Cancelled || ended == runs.Errored) {
+		return goTo{v.at(v.round)}, "Try this question again."
 	}
 	if round := v.round + 1; round < len(v.lesson.Rounds) {
-		return goTo{&question{spot: spot{v.course, v.lesson, v.index, round}}}, "Change one thing: " + v.lesson.Rounds[round].Change + "."
+		return goTo{v.at(round)}, "Change one thing: " + v.lesson.Rounds[round].Change + "."
+	}
+	if open := v.course.nextRound(v.lesson); open < v.round && v.Observed >= 0 {
+		return goTo{v.at(open)}, fmt.Sprintf("Question %d is still open.", open+1)
 	}
 	if after := v.index + 1; after < len(v.course.lessons) && v.course.lessons[after].Err == nil {
 		return openLesson{after}, "That was this lesson. Next: " + v.course.lessons[after].Title + "."
@@ -53,6 +58,7 @@ func (v *verdict) keys() []keyHint {
 	return slices.Concat([]keyHint{{"enter", "go on", "go on"}, {"p", "play", "step through this run"}}, real, []keyHint{
 		{"esc", "lessons", "back to the list of lessons"},
 		{"d", "details", "see the run's figures, from where e changes any knob"},
+		inspectKey,
 		{"↑↓", "", "scroll"},
 	}, everywhere)
 }
@@ -66,6 +72,8 @@ func (v *verdict) press(key string) tea.Msg {
 		return playRun{v.outcome.Run, v}
 	case key == "r" && v.recording != nil:
 		return openRun{*v.recording, func(o probes.Outcome) tea.Msg { return playRun{o.Run, v} }}
+	case key == "i":
+		return goTo{inspectFinished(&v.outcome.Run, v.tally, v)}
 	case key == "d":
 		return openResult{v.outcome, goTo{v}}
 	case key == "esc":

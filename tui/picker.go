@@ -184,6 +184,8 @@ func (p *picker) press(key string) tea.Msg {
 	switch key {
 	case "enter":
 		return runPicked{}
+	case "esc":
+		p.pinned = nil
 	case "v":
 		p.togglePin()
 	case "b":

@@ -31,7 +31,7 @@ func (v *playView) keys() []keyHint {
 	if v.typing() {
 		return promptKeys
 	}
-	return slices.Concat(v.mainKeys(), []keyHint{inspectKey, {"esc", "back", "go back (also enter)"}}, seekKeys, paneKeys, everywhere)
+	return slices.Concat(v.mainKeys(), []keyHint{inspectKey, paneKeys[0], {"esc", "back", "go back (also enter)"}}, seekKeys, paneKeys[1:], everywhere)
 }
 
 func (v *playView) press(key string) tea.Msg {
@@ -52,5 +52,9 @@ func (v *playView) press(key string) tea.Msg {
 
 func (v *playView) view(size draw.Size) draw.Block {
 	v.slowed = v.deck.Speed() < 1 || !v.deck.Playing
-	return v.draw(size, v.status(), draw.Block{v.timeline(size.Width), v.caption(nil)})
+	caption := v.caption(nil)
+	if v.deck.AtEnd() && v.tally.Ended == "" {
+		caption = draw.Warn.Text(" The file's events stop before the run's end, so it is damaged.")
+	}
+	return v.draw(size, v.status(), draw.Block{v.timeline(size.Width), caption})
 }

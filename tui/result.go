@@ -64,7 +64,7 @@ func (r *resultView) press(key string) tea.Msg {
 	case "p":
 		return playRun{r.outcome.Run, r}
 	case "i":
-		return goTo{newInspector(&panes{header: r.outcome.Run.Header, source: &r.outcome.Run, tally: r.tally, now: r.tally.Now}, r)}
+		return goTo{inspectFinished(&r.outcome.Run, r.tally, r)}
 	case "v":
 		if len(r.contrasts) > 0 {
 			return contrast(r.outcome, r.contrasts, goTo{r})

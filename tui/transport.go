@@ -109,7 +109,7 @@ func (t *transport) timeline(width int) draw.Line {
 		decimals = 4
 	}
 	length := fmt.Sprintf("%.*fs", decimals, d.Length().Seconds())
-	speed := draw.Plain.Textf(" %gx ", d.Speed())
+	speed := draw.Join(draw.Accent.Bold(" +-"), draw.Plain.Textf(" %gx ", d.Speed()))
 	clock := draw.Join(draw.Plain.Textf(" %*.*f", len(length)-1, decimals, d.Clock().Seconds()), draw.Dim.Text(" / "+length+" "))
 	cells := max(width-speed.Width()-clock.Width(), 1)
 	perCell := d.Length()/time.Duration(cells) + 1

@@ -77,7 +77,11 @@ func (n Needs) Rule() string {
 		return "If only those who listen need it, nothing has to be stored: plain pub/sub will do."
 	case !n.has(tasks):
 		return `Facts such as "order placed" belong on a log, where each reader has its own position.`
-	case n.has(oneWorker) && n.has(neverAgain):
+	case n.has(inOrder):
+		return "Tasks that must keep their order are not independent: partition a log by key, or slow a queue to one at a time."
+	case !n.has(oneWorker) && n.has(neverAgain):
+		return "Tasks belong on a queue. Give each service a queue of its own, or let one log act as a queue for each."
+	case n.has(neverAgain):
 		return `Tasks such as "send this email" belong on a queue, where each is answered for alone.`
 	}
 	return "Tasks belong on a queue, but yours must also be kept: that takes a log that acts as one."
@@ -93,7 +97,7 @@ func (n Needs) misfit(s brokers.Setup) string {
 	case !s.Keeps && !n.has(neverAgain):
 		return "an ack deletes the message"
 	case !s.Keeps && !s.Transient && !n.has(oneWorker):
-		return "it has one set of workers, so only one sees each message"
+		return "it has one set of workers, so each service would need a queue and a copy of its own"
 	case s.Solo && (n.has(oneWorker) || n.has(tasks) && !(passing && n.has(inOrder))):
 		return "its consumers cannot share work"
 	case !n.has(tasks) && !s.Keeps && !s.Solo:
