@@ -5,6 +5,7 @@ package brokers
 
 import (
 	"context"
+	"time"
 
 	"ackscope/runs"
 )
@@ -94,10 +95,28 @@ type Compactor interface {
 	Compact(ctx context.Context, stored []Message, keepTombstones bool) error
 }
 
+// TimeoutLimiter is a Driver whose broker takes no ack timeout below some length.
+type TimeoutLimiter interface {
+	// ShortestAckTimeout may be called before Create. It is 0 if the broker does not say.
+	ShortestAckTimeout(ctx context.Context) time.Duration
+}
+
+// Describer is a Driver that can tell how it got in, and what its broker has.
+type Describer interface {
+	Describe(ctx context.Context) []string
+}
+
+// Denier is a Driver whose broker withholds a right by not answering, and says why on the side.
+type Denier interface {
+	// Denial is the first such word, or nil.
+	Denial() error
+}
+
 // Spec is what a run asks a driver to make.
 type Spec struct {
 	// Name is fresh for each run, and is in the name of everything the driver creates.
 	Name     string
+	Readers  []string // that the scenario will ask for
 	Settings Settings
 	// Record journals what the broker says. It never blocks, and any goroutine may call it.
 	Record func(runs.Event)

@@ -14,6 +14,8 @@ type Connector interface {
 	// Use makes a setup, and the others of its product, meet that broker from
 	// now on. It reports false, and changes nothing, if there is no such broker.
 	Use(setup Setup, broker runs.Broker) bool
+	// Name does the same for the user's own broker, if the text is an address or names a login. It dials nothing.
+	Name(setup Setup, text string) error
 	// StartLab brings up the lab's broker for a setup, and uses it from now on.
 	StartLab(ctx context.Context, setup Setup, progress func(stage string)) error
 	// Connect reaches the setup's broker for one run.
@@ -26,6 +28,10 @@ type Connector interface {
 // Location is where a setup's broker is. A version is empty if only the broker can tell.
 type Location struct {
 	Broker runs.Broker
+	// Address has no login, and is empty for an embedded broker.
+	Address string
+	// Notes say what was made of the user's file or context.
+	Notes []string
 	// Err says why the chosen broker is not to be had.
 	Err error
 	// Options are all the brokers that are.

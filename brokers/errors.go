@@ -12,6 +12,8 @@ var (
 	ErrRefused = errors.New("refused")
 	// ErrUnsupported marks a setting that this broker, or this release of it, does not have.
 	ErrUnsupported = errors.New("unsupported")
+	// ErrDenied marks a login that failed or a right that is missing. Its message has the fix.
+	ErrDenied = errors.New("denied")
 	// ErrEvicted marks a consumer that the broker has dismissed for not answering. It is a finding too.
 	ErrEvicted = errors.New("evicted")
 )
@@ -29,6 +31,11 @@ func Refused(format string, args ...any) error {
 // Unsupported returns an error that matches ErrUnsupported.
 func Unsupported(format string, args ...any) error {
 	return marked{fmt.Errorf(format, args...), ErrUnsupported}
+}
+
+// Denied returns an error that matches ErrDenied.
+func Denied(format string, args ...any) error {
+	return marked{fmt.Errorf(format, args...), ErrDenied}
 }
 
 // Evicted returns an error that matches ErrEvicted.

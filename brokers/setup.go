@@ -24,6 +24,8 @@ type Setup struct {
 	Transient bool
 	// Compacts is true where the knob retention takes the value compact.
 	Compacts bool
+	// BlindAcks is true where the broker keeps track of acks, and confirms none.
+	BlindAcks bool
 	// RealOnly is true where no embedded broker can play the setup.
 	RealOnly bool
 	// StandIns are the versions that have a stand-in.
@@ -36,6 +38,12 @@ type Setup struct {
 	Verbs []Verb
 	// Knobs are the broker settings that this setup has.
 	Knobs []Knob
+	// AddressForm says how a user names their own broker.
+	AddressForm string
+	// Needs are the features and the rights that it takes, with PREFIX for the start of a run's names.
+	Needs string
+	// Creates lists all that a run may make, without asking a broker.
+	Creates func(spec Spec) []Resource
 	// Dial reaches the broker for one run, or gives up within DialTimeout.
 	Dial func(ctx context.Context, at Endpoint) (Driver, error)
 }

@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,11 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"ackscope/brokers"
-	"ackscope/brokers/connect"
-	"ackscope/brokers/lab"
 	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/runs/report"
@@ -29,16 +24,6 @@ const (
 	exitCannotTell  = 3
 	exitInterrupted = 130
 )
-
-// app holds the flags that every command shares.
-type app struct {
-	choices connect.Choices
-	runsDir string
-	ascii   bool
-	theme   themeFlag
-	// accepted is set once cobra has found the command line well formed.
-	accepted bool
-}
 
 // Main runs the command line and returns the exit code. Ending ctx interrupts it.
 func Main(ctx context.Context, args []string) int {
@@ -95,46 +80,6 @@ func outputClosed(err error) bool {
 	return ok && errors.Is(file, syscall.EPIPE)
 }
 
-func (a *app) rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "ackscope",
-		Short: "Watch what a message broker really does when a consumer fails",
-		Long: "ackscope runs a failure against Kafka, RabbitMQ or NATS, shows every delivery and\n" +
-			"every answer as it happens, and keeps the run as JSON. Alone, it opens the picker.",
-		Example: "  ackscope\n  ackscope run poison rabbitmq-quorum\n  ackscope suite\n  ackscope learn\n  ackscope lab up",
-
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.accepted = true },
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !onTerminal() {
-				return brokers.Invalid("the picker needs a terminal; without one, use `ackscope list` and `ackscope run EXPERIMENT SETUP`")
-			}
-			return leaveBehind(a.screens().Pick(cmd.Context()))
-		},
-	}
-	flags := root.PersistentFlags()
-	flags.StringVar(&a.choices.Kafka, "kafka", "", "Kafka to use: HOST:PORT, lab or embedded (or ACKSCOPE_KAFKA)")
-	flags.StringVar(&a.choices.RabbitMQ, "rabbitmq", "", "RabbitMQ to use: amqp://HOST:PORT, lab, embedded or embedded:4.2 (or ACKSCOPE_RABBITMQ)")
-	flags.StringVar(&a.choices.NATS, "nats", "", "NATS to use: nats://HOST:PORT or embedded (or ACKSCOPE_NATS)")
-	flags.StringVar(&a.runsDir, "runs-dir", "runs", "folder in which runs are saved")
-	flags.BoolVar(&a.ascii, "ascii", false, "draw the screens in ASCII only")
-	flags.Var(&a.theme, "theme", "the terminal's background, `dark|light`, if it does not say so itself")
-	root.AddCommand(a.listCommand(), a.runCommand(), showCommand(), a.suiteCommand(), a.summaryCommand(),
-		a.playCommand(), diffCommand(), a.exportCommand(), a.learnCommand(), a.chooseCommand(), labCommand())
-	return root
-}
-
-// runner reads the environment here, not as flag defaults, which --help would print with their passwords.
-func (a *app) runner() probes.Runner {
-	connector := connect.New(connect.Choices{
-		Kafka:    cmp.Or(a.choices.Kafka, os.Getenv("ACKSCOPE_KAFKA")),
-		RabbitMQ: cmp.Or(a.choices.RabbitMQ, os.Getenv("ACKSCOPE_RABBITMQ")),
-		NATS:     cmp.Or(a.choices.NATS, os.Getenv("ACKSCOPE_NATS")),
-	}, lab.Default())
-	return probes.Runner{Connector: connector, Store: runs.Store{Dir: a.runsDir}}
-}
-
 // printLines writes text that may hold a user's or a broker's words.
 func printLines(w io.Writer, text string) {
 	for line := range strings.SplitSeq(text, "\n") {
@@ -147,7 +92,9 @@ func printLine(w io.Writer, format string, args ...any) {
 	fmt.Fprintln(w, report.Printable(fmt.Sprintf(format, args...)))
 }
 
-func printError(err error) { printLines(os.Stderr, "ackscope: "+strings.TrimSpace(err.Error())) }
+func printError(err error) {
+	printLines(os.Stderr, "ackscope: "+brokers.Redact(strings.TrimSpace(err.Error())))
+}
 
 func printSaved(outcome probes.Outcome) {
 	if outcome.Path != "" {

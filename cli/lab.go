@@ -24,7 +24,8 @@ func labCommand() *cobra.Command {
 		Short: "Run real Kafka and RabbitMQ on this machine",
 		Long: "Run real Kafka and RabbitMQ on free loopback ports, without root or Docker.\n" +
 			"While they are up, runs use them unless --kafka or --rabbitmq says otherwise.",
-		Args: cobra.NoArgs,
+		Example: "  ackscope lab up\n  ackscope lab up kafka --kafka-version 4.4.0\n  ackscope lab status --json\n  ackscope lab down",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return brokers.Invalid("lab needs a command: up, status, down or compose")
 		},

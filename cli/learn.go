@@ -20,8 +20,9 @@ func (a *app) learnCommand() *cobra.Command {
 		Short: "Take short lessons: predict, run, and see",
 		Long: "Take short lessons on queues and logs: predict what a broker will do, run it, and see.\n" +
 			"They need nothing installed and no network. A lesson is named by its number or its name.",
-		Example: "  ackscope learn\n  ackscope learn 6\n  ackscope learn --lessons my-course --list",
-		Args:    cobra.MaximumNArgs(1),
+		Example:           "  ackscope learn\n  ackscope learn 6\n  ackscope learn --lessons my-course --list",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeWith(lessonNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			screens := a.screens()
 			screens.Lessons = folder

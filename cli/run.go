@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +22,9 @@ import (
 const maxRepeat = 10_000
 
 type runFlags struct {
-	plain, json bool
-	set         []string
-	repeat      int
+	plain, json, dryRun bool
+	set                 []string
+	repeat              int
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -38,6 +39,7 @@ func (a *app) runCommand() *cobra.Command {
 			"  ackscope run poison rabbitmq-quorum --set on-fail=reject --plain\n" +
 			"  ackscope run order nats-limits --set in-flight=10 --repeat 5 --json\n" +
 			"  ackscope run my.toml",
+		ValidArgsFunction: completeWith(experimentThenSetup),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return flags.run(cmd.Context(), a.screens(), args)
 		},
@@ -46,6 +48,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print each run's JSON on one line")
 	cmd.Flags().StringArrayVar(&flags.set, "set", nil, "change a knob, as `KNOB=VALUE` (repeatable)")
 	cmd.Flags().IntVar(&flags.repeat, "repeat", 1, "run it `N` times")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, dryRunUsage)
+	_ = cmd.RegisterFlagCompletionFunc("set", completeKnob)
 	return cmd
 }
 
@@ -56,6 +60,9 @@ func (f runFlags) run(ctx context.Context, screens tui.App, args []string) error
 		return err
 	}
 	printNotes(plan.LeftOut())
+	if printTargets(runner.Connector, plan); f.dryRun {
+		return printDryRun(runner, []probes.Plan{plan}, f.json)
+	}
 	if !f.plain && !f.json && onTerminal() {
 		return f.runOnScreen(ctx, screens, plan)
 	}
@@ -65,7 +72,7 @@ func (f runFlags) run(ctx context.Context, screens tui.App, args []string) error
 		if err != nil {
 			return err
 		}
-		if err := f.print(live); err != nil || ctx.Err() != nil {
+		if err := unlessStuck(ctx, live, func() error { return f.print(live) }); err != nil || ctx.Err() != nil {
 			return err
 		}
 		outcome := live.Wait()
@@ -85,6 +92,25 @@ func printSeries(runner probes.Runner, outcomes []probes.Outcome) error {
 		return nil
 	}
 	return report.WriteText(os.Stdout, report.Tables(made, runner.Layout()))
+}
+
+// unlessStuck gives up on output that nobody reads, once a signal has come and the run is saved and cleaned up.
+func unlessStuck(ctx context.Context, live *probes.Live, print func() error) error {
+	const grace = 2 * time.Second
+	printed := make(chan error, 1)
+	go func() { printed <- print() }()
+	select {
+	case err := <-printed:
+		return err
+	case <-ctx.Done():
+		live.Wait()
+	}
+	select {
+	case err := <-printed:
+		return err
+	case <-time.After(grace):
+		return ctx.Err()
+	}
 }
 
 // print sees a run to its end. When nobody reads the output any more, it stops the run.

@@ -11,10 +11,11 @@ import (
 
 func showCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "show EXPERIMENT",
-		Short:   "Print a built-in experiment as a scenario file, to start your own from",
-		Example: "  ackscope show poison > my.toml\n  ackscope run my.toml rabbitmq-quorum",
-		Args:    cobra.MaximumNArgs(1),
+		Use:               "show EXPERIMENT",
+		Short:             "Print a built-in experiment as a scenario file, to start your own from",
+		Example:           "  ackscope show poison > my.toml\n  ackscope run my.toml rabbitmq-quorum",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeWith(experimentNames),
 		RunE: func(_ *cobra.Command, args []string) error {
 			scenario, err := probes.FindExperiment(strings.Join(args, ""))
 			if err == nil {

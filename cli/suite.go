@@ -20,23 +20,32 @@ import (
 )
 
 func (a *app) suiteCommand() *cobra.Command {
-	var asJSON, all bool
+	var asJSON, all, dryRun bool
 	cmd := &cobra.Command{
-		Use:     "suite [EXPERIMENT|FILE.toml...]",
-		Short:   "Run every preset of the experiments, and print the comparison",
-		Long:    "Run every preset of the experiments, and print the comparison. With none named, it runs the four core ones.",
-		Example: "  ackscope suite\n  ackscope suite poison --rabbitmq embedded:4.2\n  ackscope suite --all\n  ackscope suite scenarios/*.toml",
+		Use:               "suite [EXPERIMENT|FILE.toml...]",
+		Short:             "Run every preset of the experiments, and print the comparison",
+		Long:              "Run every preset of the experiments, and print the comparison. With none named, it runs the four core ones.",
+		Example:           "  ackscope suite\n  ackscope suite poison --rabbitmq embedded:4.2\n  ackscope suite --all\n  ackscope suite scenarios/*.toml",
+		ValidArgsFunction: completeWith(experimentNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			runner := a.runner()
 			rows, err := chosenRows(runner, args, all)
 			if err != nil {
 				return err
 			}
+			plans := make([]probes.Plan, len(rows))
+			for i, row := range rows {
+				plans[i] = row.Plan()
+			}
+			if printTargets(runner.Connector, plans...); dryRun {
+				return printDryRun(runner, plans, asJSON)
+			}
 			return runSuite(cmd.Context(), runner, rows, asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each run's JSON on one line, instead of the tables")
 	cmd.Flags().BoolVar(&all, "all", false, "run every built-in experiment and incident")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, dryRunUsage)
 	return cmd
 }
 

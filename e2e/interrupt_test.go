@@ -11,9 +11,6 @@ import (
 	"syscall"
 	"testing"
 
-	gonats "github.com/nats-io/nats.go"
-
-	"ackscope/brokers/nats"
 	"ackscope/runs"
 )
 
@@ -21,6 +18,7 @@ import (
 func startSlowRun(t *testing.T, setup, dir string, brokerFlags ...string) (*exec.Cmd, io.ReadCloser) {
 	t.Helper()
 	cmd := ackscope(append([]string{"run", "poison", setup, "--set", "work=200ms", "--runs-dir", dir}, brokerFlags...)...)
+	isolate(t, cmd)
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -60,38 +58,25 @@ func testInterrupt(t *testing.T, signal os.Signal, setup string, brokerFlags ...
 	requirePartialRun(t, dir)
 }
 
-// startNATS returns a server that must hold no stream when the test ends.
-func startNATS(t *testing.T) (address string) {
+// cleanNATS returns a server that must hold no stream when the test ends.
+func cleanNATS(t *testing.T) (address string) {
 	t.Helper()
-	server, err := nats.Embedded()[0].Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		defer server.Close()
-		conn, err := gonats.Connect(server.Address())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer conn.Close()
-		js, _ := conn.JetStream()
-		if account, err := js.AccountInfo(); err != nil || account.Streams+account.Consumers > 0 {
-			t.Errorf("NATS still holds %+v (%v)", account, err)
-		}
-	})
-	return server.Address()
+	address = startNATS(t).address
+	t.Cleanup(func() { requireEmpty(t, func() []string { return heldByNATS(t, address) }) })
+	return address
 }
 
 func TestASignalSavesTheRunAndCleansUp(t *testing.T) {
-	address := startNATS(t)
+	address := cleanNATS(t)
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		testInterrupt(t, signal, "nats-limits", "--nats", address)
+		testInterrupt(t, signal, "nats-limits", "--nats", "embedded")
 	}
 }
 
 func TestAClosedPipeSavesTheRunAndCleansUp(t *testing.T) {
 	dir := t.TempDir()
-	cmd, stdout := startSlowRun(t, "nats-workqueue", dir, "--nats", startNATS(t))
+	cmd, stdout := startSlowRun(t, "nats-workqueue", dir, "--nats", cleanNATS(t))
 	_ = stdout.Close()
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 130 {
 		t.Errorf("it ended with %v, want exit 130", cmd.ProcessState)

@@ -49,7 +49,7 @@ func labCommand(args ...string) int {
 	return 0
 }
 
-func labNodes(t *testing.T) (nodes map[string]lab.Node) {
+func labNodes(t testing.TB) (nodes map[string]lab.Node) {
 	t.Helper()
 	stdout, stderr, _ := finish(t, ackscope("lab", "status", "--json"))
 	if err := json.Unmarshal([]byte(stdout), &nodes); err != nil {
@@ -72,7 +72,7 @@ func TestLabConforms(t *testing.T) {
 
 func TestLabGivesThePublishedResults(t *testing.T) {
 	defer requireNoLeftovers(t)
-	testRows(t, published, append(onTheLab, "--nats", startNATS(t))...)
+	testRows(t, published, append(onTheLab, "--nats", cleanNATS(t))...)
 }
 
 func TestLabBeyondThePublishedResults(t *testing.T) {

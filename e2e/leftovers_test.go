@@ -3,13 +3,13 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -23,30 +23,28 @@ import (
 func requireNoLeftovers(t *testing.T) {
 	t.Helper()
 	nodes := labNodes(t)
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(50 * time.Millisecond) {
-		left := slices.Concat(heldByKafka(t, nodes[lab.Kafka]), heldByRabbitMQ(t, nodes[lab.RabbitMQ], "queues"), heldByRabbitMQ(t, nodes[lab.RabbitMQ], "exchanges"))
-		if len(left) == 0 {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("the brokers still hold %v", left)
-		}
-	}
+	requireEmpty(t, func() []string {
+		return slices.Concat(heldByKafka(t, nodes[lab.Kafka].Address), heldByRabbitMQ(t, nodes[lab.RabbitMQ]))
+	})
+}
+
+func heldByRabbitMQ(t *testing.T, node lab.Node) []string {
+	return slices.Concat(listedByRabbitMQ(t, node, "queues"), listedByRabbitMQ(t, node, "exchanges"))
 }
 
 // heldByKafka lists topics, groups of every kind, and group configurations.
-func heldByKafka(t *testing.T, node lab.Node) []string {
+func heldByKafka(t *testing.T, address string) []string {
 	t.Helper()
-	client, err := kgo.NewClient(kgo.SeedBrokers(node.Address))
+	client, err := kgo.NewClient(kgo.SeedBrokers(address))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer client.Close()
 	request := kmsg.NewPtrListConfigResourcesRequest()
 	request.ResourceTypes = []int8{int8(kmsg.ConfigResourceTypeGroupConfig)}
-	configs, configsErr := request.RequestWith(t.Context(), client)
-	topics, topicsErr := kadm.NewClient(client).ListTopics(t.Context())
-	groups, groupsErr := kadm.NewClient(client).ListGroups(t.Context())
+	configs, configsErr := request.RequestWith(lasting(t), client)
+	topics, topicsErr := kadm.NewClient(client).ListTopics(lasting(t))
+	groups, groupsErr := kadm.NewClient(client).ListGroups(lasting(t))
 	if err := errors.Join(configsErr, topicsErr, groupsErr); err != nil {
 		t.Fatal(err)
 	}
@@ -57,9 +55,9 @@ func heldByKafka(t *testing.T, node lab.Node) []string {
 	return held
 }
 
-func heldByRabbitMQ(t *testing.T, node lab.Node, kind string) (held []string) {
+func listedByRabbitMQ(t *testing.T, node lab.Node, kind string) (held []string) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, node.Management+"/api/"+kind, nil)
+	request, err := http.NewRequestWithContext(lasting(t), http.MethodGet, node.Management+"/api/"+kind, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,3 +78,6 @@ func heldByRabbitMQ(t *testing.T, node lab.Node, kind string) (held []string) {
 	}
 	return held
 }
+
+// lasting is a context that is still good while a test cleans up.
+func lasting(t *testing.T) context.Context { return context.WithoutCancel(t.Context()) }

@@ -27,7 +27,12 @@ var (
 	around = func(tests func() int) int { return tests() }
 )
 
-func TestMain(m *testing.M) { os.Exit(buildAndTest(m)) }
+func TestMain(m *testing.M) {
+	if config := os.Getenv(natsConfigVariable); config != "" {
+		serveNATS(config)
+	}
+	os.Exit(buildAndTest(m))
+}
 
 func buildAndTest(m *testing.M) int {
 	var err error
@@ -51,12 +56,12 @@ func buildAndTest(m *testing.M) int {
 func ackscope(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(scratch, "bin", "ackscope"), args...)
 	cmd.Env = append(os.Environ(), "XDG_STATE_HOME="+filepath.Join(scratch, "state"), "GORACE=atexit_sleep_ms=0",
-		"ACKSCOPE_KAFKA=", "ACKSCOPE_RABBITMQ=", "ACKSCOPE_NATS=")
+		"ACKSCOPE_KAFKA=", "ACKSCOPE_RABBITMQ=", "ACKSCOPE_NATS=", "ACKSCOPE_KAFKA_CONFIG=", "ACKSCOPE_RABBITMQ_MANAGEMENT=", "ACKSCOPE_NATS_CONTEXT=", "ACKSCOPE_PREFIX=")
 	return cmd
 }
 
 // finish runs a command to its end.
-func finish(t *testing.T, cmd *exec.Cmd) (stdout, stderr string, code int) {
+func finish(t testing.TB, cmd *exec.Cmd) (stdout, stderr string, code int) {
 	t.Helper()
 	var out, errOut bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &out, &errOut

@@ -33,6 +33,10 @@ func (s Scenario) Contrasts(run runs.Run, setups []brokers.Setup, options []runs
 	if err != nil {
 		return nil
 	}
+	// The default of a run elsewhere must not lift the limit on the user's own broker.
+	if run.Knobs = maps.Clone(run.Knobs); run.Knobs[KnobMaxAttempts] == "none" {
+		delete(run.Knobs, KnobMaxAttempts)
+	}
 	c := &contraster{scenario: s, setup: setup, run: run}
 	failing := run.Result.Failing
 	poisoned := failing != nil && failing.Fate != runs.Handled

@@ -15,6 +15,8 @@ import (
 const (
 	// callTimeout is how long a broker may take over one request before it counts as lost.
 	callTimeout = 15 * time.Second
+	// lostPatience takes its place once one has been.
+	lostPatience = 5 * time.Second
 	// joinTimeout allows for a stock Kafka, whose groups form over several slow heartbeats.
 	joinTimeout = 90 * time.Second
 )
@@ -26,8 +28,9 @@ type stage struct {
 	plan    Plan
 	journal *runs.Journal
 	// abort ends the run from any goroutine.
-	abort context.CancelCauseFunc
-	fixed atomic.Bool
+	abort    context.CancelCauseFunc
+	fixed    atomic.Bool
+	patience time.Duration // with one request; it changes only when no handler runs
 
 	// turn makes calls to the driver and its readers one at a time.
 	turn sync.Mutex
@@ -46,16 +49,13 @@ type engine struct {
 
 	budget        *time.Timer
 	lotsPublished int
+	lastAnswered  time.Duration // when the last look at the broker but one began
+	lastAsked     time.Duration
 }
 
 func newEngine(plan Plan, driver brokers.Driver, journal *runs.Journal) *engine {
-	return &engine{stage: &stage{plan: plan, journal: journal}, driver: driver}
+	return &engine{stage: &stage{plan: plan, journal: journal, patience: callTimeout}, driver: driver}
 }
-
-// fault is an abort by something that went wrong, as against the budget or the user.
-type fault struct{ error }
-
-func (f fault) Unwrap() error { return f.error }
 
 // play takes the scenario's steps, and journals how the run ended.
 func (e *engine) play(ctx context.Context, name string) error {
@@ -80,7 +80,9 @@ func (e *engine) play(ctx context.Context, name string) error {
 	}
 	end := runs.Event{Kind: runs.KindEnd, Ended: ended}
 	if err != nil {
+		err = e.explainFault(err)
 		end.Ended, end.Text = runs.Errored, err.Error()
+		e.doubtAcks()
 	}
 	e.journal.Record(end)
 	e.tally.CatchUp(e.journal)
@@ -89,7 +91,8 @@ func (e *engine) play(ctx context.Context, name string) error {
 
 func (e *engine) takeSteps(ctx context.Context, name string) error {
 	e.announce("preparing the broker")
-	spec := brokers.Spec{Name: name, Settings: e.plan.settings.Settings, Record: e.journal.Record}
+	spec := e.plan.spec(name)
+	spec.Record = e.journal.Record
 	if err := e.inTurn(ctx, func(ctx context.Context) error { return e.driver.Create(ctx, spec) }); err != nil {
 		return err
 	}
@@ -110,19 +113,19 @@ func (e *engine) takeSteps(ctx context.Context, name string) error {
 
 // call makes a request that a stop does not cut short, since nobody would know
 // whether half a request had taken effect.
-func call(ctx context.Context, request func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+func (s *stage) call(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.patience)
 	defer cancel()
 	err := request(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("the broker stopped answering: %w", err)
+		return fmt.Errorf("no answer within %s", s.patience)
 	}
 	return err
 }
 
 // inTurn is call, for a request that may not overlap with another.
 func (s *stage) inTurn(ctx context.Context, request func(context.Context) error) error {
-	return s.alone(func() error { return call(ctx, request) })
+	return s.alone(func() error { return s.call(ctx, request) })
 }
 
 func (s *stage) alone(do func() error) error {
@@ -144,14 +147,3 @@ func (e *engine) runHandlers(ctx context.Context) {
 }
 
 func (e *engine) haltHandlers() { halt(e.members) }
-
-// cleanUp removes the run from the broker. A consumer that cannot leave politely
-// matters only if something is then left behind, which the driver reports.
-func (e *engine) cleanUp(ctx context.Context) error {
-	e.journal = runs.NewJournal() // the run's own has ended
-	_ = e.detach(ctx, e.members, "", "")
-	if err := call(ctx, e.driver.Close); err != nil {
-		return fmt.Errorf("could not clean up: %w", err)
-	}
-	return nil
-}

@@ -11,13 +11,14 @@ import (
 
 // The names of the knobs that other packages act on.
 const (
-	KnobMessages   = "messages"
-	KnobWork       = "work"
-	KnobBudget     = "budget"
-	KnobFailOn     = "fail-on"
-	KnobOnFail     = "on-fail"
-	KnobKeys       = "keys"
-	KnobPartitions = "partitions"
+	KnobMessages    = "messages"
+	KnobWork        = "work"
+	KnobBudget      = "budget"
+	KnobFailOn      = "fail-on"
+	KnobOnFail      = "on-fail"
+	KnobMaxAttempts = "max-attempts"
+	KnobKeys        = "keys"
+	KnobPartitions  = "partitions"
 )
 
 const (
@@ -186,7 +187,7 @@ var definitions = []definition{
 		},
 	},
 	{
-		name: "max-attempts", meaning: "the attempts after which the run is ended", fallback: "none", stops: "none 10 100 10000", rare: true,
+		name: KnobMaxAttempts, meaning: "the attempts after which the run is ended", fallback: "none", stops: "none 10 100 10000", rare: true,
 		parse: func(s *settings, text string) (string, error) {
 			return positiveOr(&s.maxAttempts, text, maxCount, "none")
 		},

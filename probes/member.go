@@ -170,7 +170,7 @@ func (m *member) fail(ctx context.Context, event runs.Event) error {
 
 // send gives an answer. One that the broker declines is a finding, and no fault.
 func (m *member) send(ctx context.Context, event runs.Event, answer func(context.Context) error) error {
-	err := call(ctx, answer)
+	err := m.call(ctx, answer)
 	if err == nil {
 		return nil
 	}

@@ -20,6 +20,7 @@ type Plan struct {
 	scenario Scenario
 	setup    brokers.Setup
 	values   runs.Knobs
+	given    map[string]bool // the knobs that were set from outside the scenario
 	settings settings
 	workload workload
 	verb     brokers.Verb
@@ -36,15 +37,14 @@ func (s Scenario) plan(setup brokers.Setup, given layer) (Plan, error) {
 	if why := s.Unsupported(setup); why != "" {
 		return Plan{}, brokers.Invalid("%s does not run on %s: %s", s.Name, setup.Name, why)
 	}
-	overrides := layer{}
+	p, overrides, lines := Plan{scenario: s, setup: setup, values: runs.Knobs{}, given: map[string]bool{}}, layer{}, map[string]int{}
 	for _, name := range given.names() {
 		knob, err := knobOf(setup, name)
 		if err != nil {
 			return Plan{}, s.invalid(given[name].line, "%w", err)
 		}
-		overrides[knob.name] = given[name]
+		overrides[knob.name], p.given[knob.name] = given[name], true
 	}
-	p, lines := Plan{scenario: s, setup: setup, values: runs.Knobs{}}, map[string]int{}
 	p.settings.Partitions = 1
 	for _, knob := range s.layered(setup, overrides) {
 		usual, err := knob.known.read(&p.settings, knob.Value)

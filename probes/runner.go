@@ -3,8 +3,6 @@ package probes
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 
 	"ackscope/brokers"
 	"ackscope/runs"
@@ -14,6 +12,8 @@ import (
 type Runner struct {
 	Connector brokers.Connector
 	Store     runs.Store
+	// Prefix begins the names on the broker. It has passed CheckPrefix, or is empty for DefaultPrefix.
+	Prefix string
 }
 
 // Live is a run that has started.
@@ -58,25 +58,26 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	journal := runs.NewJournal()
-	live := &Live{
-		Source: journal, stop: stop, done: make(chan struct{}),
-		Header: runs.NewHeader(plan.scenario.Name, plan.setup.Name, plan.values, driver.Broker()),
-	}
+	plan, notices := plan.fittedTo(ctx, driver)
+	header, journal := runs.NewHeader(plan.scenario.Name, plan.setup.Name, plan.values, driver.Broker()), runs.NewJournal()
 	if s := plan.scenario; s.Group == Yours {
-		live.Header.File, live.Header.Title = s.File(), s.Title
+		header.File, header.Title = s.File(), s.Title
 	}
-	go func() {
-		defer close(live.done)
-		defer stop()
-		e := newEngine(plan, driver, journal)
-		err := e.play(ctx, "ackscope-"+live.Header.ID)
+	e := newEngine(plan, driver, journal)
+	recording, err := r.Store.Record(header, journal)
+	if err != nil {
+		return nil, errors.Join(err, e.cleanUp(ctx))
+	}
+	for _, notice := range notices {
+		journal.Record(runs.Event{Kind: runs.KindNotice, Text: notice})
+	}
+	return Go(ctx, header, journal, func(ctx context.Context) Outcome {
+		err := e.play(ctx, r.nameFor(header.ID))
 		if errors.Is(err, brokers.ErrInvalid) || errors.Is(err, brokers.ErrUnsupported) {
-			live.outcome = Outcome{Err: errors.Join(err, e.cleanUp(ctx))}
-			return
+			recording.Discard()
+			return Outcome{Err: errors.Join(err, e.cleanUp(ctx))}
 		}
-		run := runs.Run{Header: live.Header, Ended: e.tally.Ended, Result: e.tally.Result(), Events: journal.Since(0)}
+		run := runs.Run{Header: header, Ended: e.tally.Ended, Result: e.tally.Result(), Events: journal.Since(0)}
 		if err != nil {
 			run.Error = err.Error()
 		} else {
@@ -85,10 +86,21 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 			}
 		}
 		// The run is safe on disk before a broker in trouble can hold up the clean-up.
-		path, saveErr := r.save(run)
-		live.outcome = Outcome{Run: run, Path: path, Err: errors.Join(err, saveErr, e.cleanUp(ctx))}
+		path, saveErr := recording.Save(run)
+		return Outcome{Run: run, Path: path, Err: errors.Join(err, saveErr, e.cleanUp(ctx))}
+	}), nil
+}
+
+// Go makes a run in the background. Its context ends when the run is stopped.
+func Go(ctx context.Context, header runs.Header, source runs.Source, run func(context.Context) Outcome) *Live {
+	ctx, stop := context.WithCancel(ctx)
+	live := &Live{Source: source, Header: header, stop: stop, done: make(chan struct{})}
+	go func() {
+		defer close(live.done)
+		defer stop()
+		live.outcome = run(ctx)
 	}()
-	return live, nil
+	return live
 }
 
 func (r Runner) connect(ctx context.Context, plan Plan) (brokers.Driver, error) {
@@ -96,19 +108,6 @@ func (r Runner) connect(ctx context.Context, plan Plan) (brokers.Driver, error) 
 		return r.Connector.ConnectTo(ctx, plan.setup, *plan.broker)
 	}
 	return r.Connector.Connect(ctx, plan.setup)
-}
-
-// save falls back on the temporary folder, so that a runs folder that has gone or filled up loses no run.
-func (r Runner) save(run runs.Run) (string, error) {
-	path, err := r.Store.Save(run)
-	if err == nil {
-		return path, nil
-	}
-	path, fallbackErr := runs.Store{Dir: os.TempDir()}.Save(run)
-	if fallbackErr != nil {
-		return "", err
-	}
-	return path, fmt.Errorf("%w; the run is in %s instead", err, path)
 }
 
 // Stop ends the run early, as cancelled. It is still judged, saved and cleaned up.

@@ -1,6 +1,7 @@
 package probes
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -76,11 +77,16 @@ func (e *engine) letTimePass(ctx context.Context, done func() (bool, error)) err
 }
 
 func (e *engine) observe(ctx context.Context) error {
+	asked := e.journal.Elapsed()
 	for _, c := range e.crews {
 		if err := e.inTurn(ctx, c.reader.Observe); err != nil {
 			return err
 		}
 	}
+	if err := e.denial(); err != nil {
+		return err
+	}
+	e.lastAnswered, e.lastAsked = e.lastAsked, asked
 	return e.survey(ctx)
 }
 
@@ -147,7 +153,8 @@ func (e *engine) audit(ctx context.Context, c *crew) (audit brokers.Audit, err e
 		audit, err = c.reader.Audit(ctx, open)
 		return err
 	})
-	return audit, err
+	// Messages that a user may not publish or receive would otherwise look dropped.
+	return audit, cmp.Or(err, e.denial())
 }
 
 func (e *engine) recordVerdicts(audit brokers.Audit) {

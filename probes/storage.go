@@ -19,7 +19,9 @@ func (e *engine) publish(ctx context.Context, _ step) error {
 	e.lotsPublished++
 	e.curtain.Lock()
 	defer e.curtain.Unlock()
-	if err := e.alone(func() error { return e.driver.Publish(ctx, messages) }); err != nil {
+	endWatch := e.watchForSilence()
+	err := e.alone(func() error { return e.driver.Publish(ctx, messages) })
+	if endWatch(); err != nil {
 		return fmt.Errorf("publishing: %w", err)
 	}
 	// The backlog is read once while it is still whole.

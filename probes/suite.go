@@ -32,6 +32,9 @@ type Row struct {
 // Knobs gives every value that the row runs with.
 func (r Row) Knobs() runs.Knobs { return r.plan.Knobs() }
 
+// Plan is what the row runs.
+func (r Row) Plan() Plan { return r.plan }
+
 // RowOf makes a row that runs a plan once.
 func RowOf(plan Plan) Row {
 	return Row{Experiment: plan.scenario.Name, Setup: plan.setup.Name, Repeat: 1, plan: plan}

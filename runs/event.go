@@ -35,6 +35,7 @@ const (
 	KindPosition    Kind = "position"    // where a reader stands in a partition
 	KindGauge       Kind = "gauge"       // a figure read from the broker
 	KindNotice      Kind = "notice"      // something that the broker said or did
+	KindPolicy      Kind = "policy"      // the broker's policy for the queue, with its definition as Headers
 	KindVerdict     Kind = "verdict"     // the broker is done with an unhandled message
 	KindAudit       Kind = "audit"       // what the broker still has for a reader
 	KindRefused     Kind = "refused"     // the broker would not rewind a reader or, with Name "reader", make one

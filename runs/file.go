@@ -48,23 +48,33 @@ func encode(w io.Writer, run Run) error {
 	return out.Flush()
 }
 
-func decode(data []byte) (Run, error) {
-	// The version comes first: a newer file may give any other field a new shape.
+// checkFormat comes first: a newer file may give any other field a new shape.
+func checkFormat(data []byte) error {
 	var version struct {
 		Format int `json:"format"`
 	}
 	err := json.Unmarshal(data, &version)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		if syntax.Offset >= int64(len(data)) {
-			return Run{}, errors.New("the file is cut short; copy it again from where it was saved")
+			return errors.New("the file is cut short; copy it again from where it was saved")
 		}
-		return Run{}, fmt.Errorf("not valid JSON at byte %d: %w", syntax.Offset, err)
+		return fmt.Errorf("not valid JSON at byte %d: %w", syntax.Offset, err)
 	}
 	if err != nil || version.Format < 1 {
-		return Run{}, errForeign
+		return errForeign
 	}
 	if version.Format > format {
-		return Run{}, fmt.Errorf("written in format %d, and this ackscope reads up to %d; upgrade ackscope", version.Format, format)
+		return fmt.Errorf("written in format %d, and this ackscope reads up to %d; upgrade ackscope", version.Format, format)
+	}
+	return nil
+}
+
+func decode(data []byte) (Run, error) {
+	if bytes.HasPrefix(data, partialMagic) {
+		return decodePartial(data)
+	}
+	if err := checkFormat(data); err != nil {
+		return Run{}, err
 	}
 	var run Run
 	if err := json.Unmarshal(data, &run); err != nil {

@@ -49,10 +49,11 @@ func List(folder fs.FS, dir string) ([]Entry, error) {
 	}
 	var entries []Entry
 	for _, file := range files {
-		if name := strings.TrimSuffix(strings.ToLower(file.Name()), ".gz"); file.IsDir() || filepath.Ext(name) != ".json" {
+		entry := Entry{Path: filepath.Join(dir, file.Name()), folder: folder}
+		ending := filepath.Ext(strings.TrimSuffix(strings.ToLower(file.Name()), ".gz"))
+		if file.IsDir() || ending != ".json" && ending != partialEnding || isBeingWritten(entry.Path) {
 			continue
 		}
-		entry := Entry{Path: filepath.Join(dir, file.Name()), folder: folder}
 		entry.Run, entry.Err = entry.Open()
 		entry.Run.Events = nil
 		entries = append(entries, entry)

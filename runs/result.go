@@ -33,6 +33,8 @@ type Result struct {
 	StaleKeys []string `json:"stale_keys,omitzero"`
 	// Gauges are the broker's figures at the end of the first pass.
 	Gauges Counters `json:"gauges,omitempty"`
+	// Policy is set where the broker was asked for it.
+	Policy *Policy `json:"policy,omitempty"`
 	// Evidence is what the broker had left for the first reader at that time.
 	Evidence string `json:"evidence,omitempty"`
 
@@ -53,6 +55,12 @@ type Failing struct {
 	SpanMillis int64 `json:"span_ms,omitempty"`
 	// Counters are what the broker sent with its last redelivery.
 	Counters Counters `json:"counters,omitempty"`
+}
+
+// Policy is what the broker lays over a queue's own arguments. It has no name if none applies.
+type Policy struct {
+	Name       string  `json:"name"`
+	Definition Headers `json:"definition,omitempty"`
 }
 
 // ReaderResult is what one of several readers got.
@@ -97,6 +105,7 @@ func (t *Tally) Result() Result {
 		ResetRefused: t.resetRefused,
 		Handovers:    first.Handovers,
 		Alerts:       t.Alerts,
+		Policy:       t.policy,
 		Refused:      t.Refused,
 		ByReader:     t.readerResults(first),
 		StaleKeys:    t.staleKeys(first),

@@ -37,9 +37,19 @@ func (s Store) draft() (*os.File, error) {
 		file, err = os.CreateTemp(s.Dir, ".saving-*")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w in %q: %w; name another folder with --runs-dir", ErrUnwritable, s.Dir, withoutPath(err))
+		return nil, s.unwritable(err)
 	}
 	return file, nil
+}
+
+func (s Store) unwritable(err error) error {
+	return fmt.Errorf("%w in %q: %w; name another folder with --runs-dir", ErrUnwritable, s.Dir, withoutPath(err))
+}
+
+// stem is the path of a run's file, without its ending.
+func (s Store) stem(run Header) string {
+	name := strings.Join([]string{run.Started.UTC().Format("20060102-150405"), run.Experiment, run.Setup, run.ID}, "-")
+	return filepath.Join(s.Dir, unsafeInName.ReplaceAllString(name, "_"))
 }
 
 // Save writes a run and returns its path. The file appears whole or not at all,
@@ -51,12 +61,11 @@ func (s Store) Save(run Run) (string, error) {
 	}
 	defer os.Remove(draft.Name())
 	_ = draft.Chmod(0o644) // some file systems have no modes, and the run matters more
-	if err := errors.Join(encode(draft, run), draft.Sync(), draft.Close()); err != nil {
-		return "", fmt.Errorf("saving the run in %q: %w", s.Dir, err)
+	if err := cmp.Or(encode(draft, run), draft.Sync(), draft.Close()); err != nil {
+		return "", fmt.Errorf("saving the run in %q: %w; make room there, or name another folder with --runs-dir", s.Dir, withoutPath(err))
 	}
 
-	stem := strings.Join([]string{run.Started.UTC().Format("20060102-150405"), run.Experiment, run.Setup, run.ID}, "-")
-	stem = filepath.Join(s.Dir, unsafeInName.ReplaceAllString(stem, "_"))
+	stem := s.stem(run.Header)
 	path := stem + ".json"
 	for twin := 2; ; twin++ {
 		switch err := claim(draft.Name(), path); {

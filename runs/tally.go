@@ -40,6 +40,7 @@ type Tally struct {
 	latest           map[string]int // the last message that was published, by key; kept for tables only
 	passes           []*Pass
 	resetRefused     string
+	policy           *Policy
 }
 
 // Placement is where the broker stored a message.
@@ -126,6 +127,10 @@ func (t *Tally) Apply(e Event) {
 		t.Pass().setGauge(Gauge{e.Reader, e.Name, e.Value.N})
 	case KindNotice:
 		t.notice(e.Text)
+	case KindPolicy:
+		if t.policy = &(Policy{e.Name, e.Headers}); e.Name != "" {
+			t.notice("policy " + e.Name)
+		}
 	case KindRefused:
 		t.refuse(e)
 	case KindEnd:

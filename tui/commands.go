@@ -32,6 +32,9 @@ func (m *model) serve(request tea.Msg) tea.Cmd {
 		}
 	case useBroker:
 		return m.use(request.broker)
+	case nameBroker:
+		setup := m.picker.setup()
+		return func() tea.Msg { return brokerNamed{m.app.Runner.Connector.Name(setup, request.text)} }
 	case startLab:
 		return m.startLab()
 	case startRuns:

@@ -48,12 +48,13 @@ type (
 
 // The work that a screen can ask for.
 type (
-	several   []tea.Msg
-	runPicked struct{}
-	runAgain  struct{ of runs.Header }
-	useBroker struct{ broker runs.Broker }
-	startLab  struct{}
-	startRuns struct {
+	several    []tea.Msg
+	runPicked  struct{}
+	runAgain   struct{ of runs.Header }
+	useBroker  struct{ broker runs.Broker }
+	nameBroker struct{ text string }
+	startLab   struct{}
+	startRuns  struct {
 		plans []probes.Plan
 		host  runHost
 	}
@@ -77,6 +78,7 @@ type (
 	ticked          struct{ elapsed time.Duration }
 	located         []brokers.Location // by setup
 	scenariosRead   []probes.Listed
+	brokerNamed     struct{ err error }
 	predictionNoted struct{ err error }
 	lessonsRead     struct {
 		lessons    []lessons.Lesson

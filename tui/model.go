@@ -1,7 +1,9 @@
 package tui
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -27,9 +29,6 @@ type animated interface {
 
 // typist is a screen that at times takes every letter as text.
 type typist interface{ typing() bool }
-
-// sampleInterval is how often a screen looks at work under way. No event sends a message.
-const sampleInterval = 100 * time.Millisecond
 
 type model struct {
 	app     App
@@ -73,7 +72,7 @@ func (m *model) keepMoving() tea.Cmd {
 	}
 	since := time.Now()
 	m.ticking = true
-	return tea.Tick(sampleInterval, func(now time.Time) tea.Msg { return ticked{now.Sub(since)} })
+	return tea.Tick(time.Second/time.Duration(cmp.Or(m.app.FPS, DefaultFPS)), func(now time.Time) tea.Msg { return ticked{now.Sub(since)} })
 }
 
 func (m *model) update(msg tea.Msg) tea.Cmd {
@@ -86,6 +85,12 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 		}
 	case tea.KeyPressMsg:
 		return m.press(msg.String())
+	case tea.PasteMsg:
+		if t, takesText := m.current.(typist); takesText && t.typing() {
+			for _, letter := range strings.TrimSpace(msg.Content) {
+				m.current.press(string(letter))
+			}
+		}
 	case ticked:
 		m.ticking = false
 		if a, ok := m.current.(animated); ok && a.moving() {
@@ -94,6 +99,9 @@ func (m *model) update(msg tea.Msg) tea.Cmd {
 
 	case located:
 		m.picker.locations, m.matrix.locations = msg, msg
+	case brokerNamed:
+		m.picker.named(msg.err)
+		return m.locate
 	case scenariosRead:
 		m.picker.add(msg...)
 	case lessonsRead:

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 	"unicode"
 
 	tea "charm.land/bubbletea/v2"
@@ -47,6 +46,7 @@ type picker struct {
 
 	pinned *pin // nil unless two are to be compared
 
+	address *prompt // while one is typed
 	editing bool
 	draft   string
 
@@ -98,6 +98,10 @@ func (p *picker) overrides() runs.Knobs {
 		return changes
 	}
 	overrides := runs.Knobs{probes.KnobWork: plan.WatchableWork()}
+	// The run would get this limit anyway, and so the list shows it.
+	if source := p.location(p.chosen[setupZone]).Broker.Source; source == runs.Remote {
+		overrides[probes.KnobMaxAttempts] = plan.For(source).Knobs()[probes.KnobMaxAttempts]
+	}
 	maps.Copy(overrides, changes)
 	return overrides
 }
@@ -149,10 +153,10 @@ func (p *picker) change(name string, value runs.KnobValue) {
 	p.changes[p.pair()][name] = value
 }
 
-func (p *picker) typing() bool { return p.editing }
+func (p *picker) typing() bool { return p.editing || p.address != nil }
 
 func (p *picker) keys() []keyHint {
-	if p.editing {
+	if p.typing() {
 		return []keyHint{{key: "enter", brief: "keep"}, {key: "esc", brief: "cancel"}}
 	}
 	sideways := keyHint{"←→", "", "switch lists; on a knob, step through its values (also h, l)"}
@@ -170,13 +174,16 @@ func (p *picker) keys() []keyHint {
 		{"tab", "next list", "go from experiments to setups to knobs"},
 		sideways, edit,
 		{"b", "broker", "change the setup's broker: the lab's, a stand-in, or your own"},
+		{"a", "address", "enter the address of your own broker"},
 		{"L", "", "start the setup's real broker in the lab; it stays up afterwards"},
 		pin,
 	}, tabKeys[1:], everywhere, columnNotes)
 }
 
 func (p *picker) press(key string) tea.Msg {
-	p.refusal = nil
+	if p.refusal = nil; p.address != nil {
+		return p.typeAddress(key)
+	}
 	if p.editing {
 		p.edit(key)
 		return nil
@@ -190,6 +197,8 @@ func (p *picker) press(key string) tea.Msg {
 		p.togglePin()
 	case "b":
 		return p.nextBroker()
+	case "a":
+		p.address = new(prompt)
 	case "L":
 		if p.location(p.chosen[setupZone]).LabIsDown && p.labProduct == "" {
 			return startLab{}
@@ -215,9 +224,9 @@ func (p *picker) press(key string) tea.Msg {
 func (p *picker) nextBroker() tea.Msg {
 	here := p.location(p.chosen[setupZone])
 	if len(here.Options) == 0 || len(here.Options) == 1 && here.Err == nil {
-		p.refusal = fmt.Errorf("there is no other %s to choose; name your own with --%s", p.setup().Product, strings.ToLower(p.setup().Product))
+		p.refusal = fmt.Errorf("there is no other %s to choose; press a to name your own", p.setup().Product)
 		if here.LabIsDown {
-			p.refusal = fmt.Errorf("%w, or press L to start one", p.refusal)
+			p.refusal = fmt.Errorf("%w, or L to start one", p.refusal)
 		}
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"ackscope/brokers"
 	"ackscope/probes"
 	"ackscope/runs"
+	"ackscope/runs/report"
 	"ackscope/tui/internal/draw"
 )
 
@@ -118,6 +119,8 @@ func (p *picker) explanation(width int) draw.Block {
 	plan, invalid := p.plan()
 	here := p.location(p.chosen[setupZone])
 	switch {
+	case p.address != nil:
+		return p.addressPrompt(width)
 	case p.connecting:
 		return append(question, draw.Accent.Textf(" Connecting to %s…", p.setup().Product))
 	case p.refusal != nil:
@@ -127,18 +130,18 @@ func (p *picker) explanation(width int) draw.Block {
 	case invalid != nil:
 		return draw.Stack(question, problem(invalid.Error(), width))
 	case here.Err != nil:
-		return draw.Stack(question, draw.Warn.Wrap(here.Err.Error(), width-2).Indent(1), p.labOffer(here))
+		return draw.Stack(question, draw.Warn.Wrap(here.Err.Error(), width-2).Indent(1), p.labOffer(here, width))
 	case p.pinned != nil:
 		return draw.Stack(question, p.pinNote(plan, here.Broker, width))
 	}
 	for _, note := range plan.LeftOut() {
 		question = append(question, draw.Warn.Wrap(note, width-2).Indent(1)...)
 	}
-	return draw.Stack(question, draw.Block{draw.Dim.Textf(" On %s.", p.setup().Summary)}, p.labOffer(here))
+	return draw.Stack(question, draw.Block{draw.Dim.Textf(" On %s.", p.setup().Summary)}, p.labOffer(here, width))
 }
 
 // labOffer is the way from a stand-in to the real thing.
-func (p *picker) labOffer(here brokers.Location) draw.Block {
+func (p *picker) labOffer(here brokers.Location, width int) draw.Block {
 	caveat := draw.Dim.Text(" ")
 	if here.Broker.Source == runs.StandIn {
 		caveat = draw.Dim.Text(" A stand-in teaches, but is no evidence. ")
@@ -146,7 +149,13 @@ func (p *picker) labOffer(here brokers.Location) draw.Block {
 	switch {
 	case p.labProduct != "":
 		return draw.Block{draw.Accent.Textf(" The lab's %s: %s…", p.labProduct, p.labStage)}
-	case here.LabIsDown && here.Broker.Source != runs.Remote:
+	case here.Broker.Source == runs.Remote:
+		block := draw.Block{draw.Join(draw.Dim.Text(" It runs on your broker at "), draw.Warn.Text(here.Address))}
+		for _, note := range here.Notes {
+			block = draw.Stack(block, prose(draw.Dim.Wrap, report.Capitalize(note)+".", width))
+		}
+		return block
+	case here.LabIsDown:
 		return draw.Block{draw.Join(caveat, draw.Accent.Bold("L"), draw.Dim.Textf(" starts a real %s here.", p.setup().Product))}
 	case here.Broker.Source == runs.StandIn:
 		return draw.Block{draw.Join(caveat, draw.Accent.Bold("b"), draw.Dim.Text(" changes the broker."))}

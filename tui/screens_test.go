@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -59,7 +60,7 @@ func TestWatchALoopAndStopIt(t *testing.T) {
 	u := startLoop(t)
 	u.presses("space")
 	frozen := u.sees("frozen at")
-	u.program.Send(ticked{sampleInterval})
+	u.program.Send(ticked{time.Second})
 	if later := u.screen(); later != frozen {
 		t.Errorf("the frozen screen moved:\n%s\n%s", frozen, later)
 	}

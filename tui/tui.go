@@ -14,8 +14,11 @@ import (
 	"ackscope/runs"
 )
 
-// framesPerSecond leaves the renderer some slack over the ten samples that the live view takes.
-const framesPerSecond = 20
+// How often a screen looks at work under way. No event sends a message.
+const (
+	DefaultFPS = 10
+	MostFPS    = 30
+)
 
 // Background is the terminal's, which decides the colours.
 type Background string
@@ -33,6 +36,7 @@ type App struct {
 	Runner     probes.Runner
 	ASCII      bool
 	Background Background
+	FPS        int // 0 for DefaultFPS
 	// Lessons is a folder of a teacher's own. Left empty it is ./lessons, which need not exist.
 	Lessons string
 	Diary   lessons.Diary
@@ -82,7 +86,8 @@ func (a App) Choose(ctx context.Context, needs advice.Needs) ([]probes.Outcome, 
 }
 
 func show(ctx context.Context, m *model) ([]probes.Outcome, error) {
-	options := []tea.ProgramOption{tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond)}
+	// The renderer sends only what has changed. It keeps some slack, so that keys answer at once whatever --fps says.
+	options := []tea.ProgramOption{tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(2 * max(m.app.FPS, DefaultFPS))}
 	// The library heeds NO_COLOR only where it reads as true, and no-color.org asks for any value.
 	if os.Getenv("NO_COLOR") != "" {
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))

@@ -11,35 +11,13 @@ import (
 	"ackscope/brokers/internal/adapter"
 )
 
-// removableGroup is a group of either kind, as cleaning up sees it.
-type removableGroup interface {
-	id() string
-	// dismissDead takes crashed members off the group's list, which keeps them for a whole session timeout.
-	dismissDead(ctx context.Context) error
-}
-
 // group is what readers of both kinds share.
 type group struct {
 	*driver
-	reader string
+	reader, id string
 }
 
-func (g group) id() string { return g.spec.Name + "-" + g.reader }
-
-func (d *driver) deleteGroup(ctx context.Context, g removableGroup) error {
-	// The coordinator may not have heard yet that the last member has left.
-	err := adapter.Until(ctx, func() (bool, error) {
-		_, err := d.admin.DeleteGroup(ctx, g.id())
-		if errors.Is(err, kerr.NonEmptyGroup) {
-			return false, g.dismissDead(ctx)
-		}
-		return true, err
-	})
-	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
-		return fmt.Errorf("deleting the group %s: %w", g.id(), err)
-	}
-	return nil
-}
+func (d *driver) newGroup(reader string) group { return group{d, reader, groupID(d.spec, reader)} }
 
 // rewound reports the outcome of resetting a group's offsets.
 func (g group) rewound(err error) error {

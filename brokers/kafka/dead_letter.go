@@ -26,11 +26,8 @@ type deadLetters struct {
 	missedAt map[int]time.Time      // by message
 }
 
-// deadLetterTopic has the prefix that a stock cluster insists on.
-func (d *driver) deadLetterTopic() string { return "dlq." + d.spec.Name }
-
 func (d *driver) createDeadLetterTopic(ctx context.Context) (err error) {
-	d.aside, err = d.createTopic(ctx, d.deadLetterTopic(), 1, map[string]*string{"errors.deadletterqueue.group.enable": new("true")})
+	d.aside, err = d.createTopic(ctx, deadLetterTopic(d.spec), 1, map[string]*string{"errors.deadletterqueue.group.enable": new("true")})
 	return err
 }
 
@@ -44,7 +41,7 @@ func (g *shareGroup) readDeadLetters(ctx context.Context) error {
 	}
 	records, err := g.aside.readOn(ctx, 0, letters.next)
 	for _, record := range records {
-		if letters.next = int(record.Offset) + 1; string(header(record, deadLetterHeader+"group")) == g.id() {
+		if letters.next = int(record.Offset) + 1; string(header(record, deadLetterHeader+"group")) == g.id {
 			letters.found[fmt.Sprintf("%s@%s", header(record, deadLetterHeader+"partition"), header(record, deadLetterHeader+"offset"))] = record
 		}
 	}

@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ackscope/brokers"
 	"ackscope/runs"
@@ -25,27 +24,28 @@ const fetchWait = 50 * time.Millisecond
 // driver is the client that makes, fills, inspects and removes a run's topics.
 type driver struct {
 	at       brokers.Endpoint
-	seeds    []string
+	access   access
 	client   *kgo.Client
 	admin    *kadm.Client
 	features features
+	nodes    []int32
+
+	brokerSettings map[string]string // nil until they are asked for
 
 	spec  brokers.Spec
 	log   *topic
 	aside *topic // the retry or dead-letter topic, if there is one
 	ends  []int  // the log's next offset, by partition
 
-	topics   []string
-	groups   []removableGroup
-	settings []groupSetting
+	made []brokers.Resource
 }
 
 func dial(ctx context.Context, at brokers.Endpoint) (*driver, error) {
-	seeds, err := parseSeeds(at.Address)
+	access, err := accessTo(at)
 	if err != nil {
 		return nil, err
 	}
-	d := &driver{at: at, seeds: seeds}
+	d := &driver{at: at, access: access}
 	d.client, err = d.connect("ackscope", kgo.ManualFlushing(), kgo.MaxBufferedRecords(runs.MaxMessages))
 	if err != nil {
 		return nil, err
@@ -57,33 +57,33 @@ func dial(ctx context.Context, at brokers.Endpoint) (*driver, error) {
 	if err = d.client.Ping(ctx); err == nil {
 		d.features, err = readFeatures(ctx, d.client)
 	}
+	var cluster kadm.Metadata
+	if err == nil {
+		cluster, err = d.admin.BrokerMetadata(ctx)
+	}
 	if err != nil {
+		d.client.Close()
+		return nil, explainDial(err)
+	}
+	// The client goes back to its seeds now and then, and fails a request that meets one which is down.
+	d.nodes, d.access.seeds = cluster.Brokers.NodeIDs(), nil
+	for _, node := range cluster.Brokers {
+		d.access.seeds = append(d.access.seeds, net.JoinHostPort(node.Host, strconv.Itoa(int(node.Port))))
+	}
+	if err := d.client.UpdateSeedBrokers(d.access.seeds...); err != nil {
 		d.client.Close()
 		return nil, err
 	}
 	return d, nil
 }
 
-func parseSeeds(address string) ([]string, error) {
-	seeds := strings.Split(address, ",")
-	for i, seed := range seeds {
-		seeds[i] = strings.TrimSpace(seed)
-		host, port, err := net.SplitHostPort(seeds[i])
-		if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || host == "" || strings.ContainsAny(host, "@/") {
-			return nil, brokers.Invalid("not a Kafka address; write it as HOST:PORT")
-		}
-	}
-	return seeds, nil
-}
-
 func (d *driver) connect(clientID string, options ...kgo.Opt) (*kgo.Client, error) {
-	return kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(d.seeds...), kgo.ClientID(clientID), kgo.DialTimeout(brokers.DialTimeout),
-		kgo.DisableClientMetrics(), kgo.FetchMaxWait(fetchWait), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+	return kgo.NewClient(slices.Concat(d.access.options(), []kgo.Opt{
+		kgo.ClientID(clientID), kgo.DisableClientMetrics(), kgo.FetchMaxWait(fetchWait), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		// Topics and groups are new, so the first answers are often "not yet". The defaults then wait seconds.
 		kgo.MetadataMinAge(fetchWait),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(time.Duration(tries)*fetchWait, time.Second) }),
-	}, options...)...)
+	}, options)...)
 }
 
 func (d *driver) Broker() runs.Broker {
@@ -92,29 +92,12 @@ func (d *driver) Broker() runs.Broker {
 
 func (d *driver) createLog(ctx context.Context, spec brokers.Spec) (err error) {
 	d.spec, d.ends = spec, make([]int, spec.Settings.Partitions)
+	d.noteSlowRetention(ctx)
 	d.log, err = d.createTopic(ctx, spec.Name, len(d.ends), retentionConfigs(spec.Settings.Retention))
 	return err
 }
 
-func (d *driver) Close(ctx context.Context) error {
-	defer d.client.Close()
-	var errs []error
-	for _, group := range d.groups {
-		errs = append(errs, d.deleteGroup(ctx, group))
-	}
-	// A group's settings outlive the group.
-	for _, setting := range d.settings {
-		errs = append(errs, d.alter(ctx, setting, kmsg.IncrementalAlterConfigOpDelete))
-	}
-	for _, name := range d.topics {
-		if _, err := d.admin.DeleteTopic(ctx, name); err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {
-			errs = append(errs, fmt.Errorf("deleting the topic %s: %w", name, err))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// explain tells a value that the broker rejects from a broker in trouble.
+// explain tells a value that the broker rejects, and a right that the user lacks, from a broker in trouble.
 func explain(doing string, err error, detail string) error {
 	if err == nil {
 		return nil
@@ -124,6 +107,11 @@ func explain(doing string, err error, detail string) error {
 	} {
 		if errors.Is(err, rejection) {
 			return brokers.Invalid("%s: Kafka rejects it: %s", doing, cmp.Or(detail, err.Error()))
+		}
+	}
+	for denial, needed := range map[*kerr.Error]string{kerr.TopicAuthorizationFailed: topicRights, kerr.GroupAuthorizationFailed: groupRights} {
+		if errors.Is(err, denial) {
+			return brokers.Denied("%s: %s; grant %s with the run's prefix (kafka-acls --resource-pattern-type prefixed), or choose another with --prefix", doing, denial.Message, needed)
 		}
 	}
 	return fmt.Errorf("%s: %w", doing, err)

@@ -27,16 +27,15 @@ func dialGroup(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error)
 func (d groupDriver) Create(ctx context.Context, spec brokers.Spec) error {
 	err := d.createLog(ctx, spec)
 	if err == nil && spec.Settings.OnFail == adapter.VerbSetAside {
-		d.aside, err = d.createTopic(ctx, spec.Name+"-retry", 1, nil)
+		d.aside, err = d.createTopic(ctx, retryTopic(spec), 1, nil)
 	}
 	return err
 }
 
 func (d groupDriver) NewReader(ctx context.Context, name string) (brokers.Reader, error) {
-	g := &consumerGroup{group: group{d.driver, name}, members: map[string]*groupMember{}}
-	d.groups = append(d.groups, g)
-	if !d.spec.Settings.ResetToLatest {
-		return g, nil
+	g := &consumerGroup{group: d.newGroup(name), members: map[string]*groupMember{}}
+	if err := d.noteGroup(ctx, kindConsumerGroup, g.id); err != nil || !d.spec.Settings.ResetToLatest {
+		return g, err
 	}
 	// Left to the client, "latest" would race the next publish.
 	return g, explain("starting the group at the end of the log", g.commit(ctx, d.ends), "")
@@ -57,11 +56,11 @@ func (g *consumerGroup) AwaitAssignments(ctx context.Context) error {
 				return false, explain(fmt.Sprint("joining with a session timeout of ", g.spec.Settings.SessionTimeout), err, "a stock broker allows 6s to 30m")
 			}
 		}
-		groups, err := g.admin.DescribeGroups(ctx, g.id())
+		groups, err := g.admin.DescribeGroups(ctx, g.id)
 		if err != nil {
 			return false, unlessRetriable(err)
 		}
-		return g.agrees(groups[g.id()]), nil
+		return g.agrees(groups[g.id]), nil
 	})
 }
 
@@ -87,7 +86,7 @@ func (g *consumerGroup) Observe(ctx context.Context) error {
 }
 
 func (g *consumerGroup) readProgress(ctx context.Context) (p progress, _ error) {
-	committed, err := g.admin.FetchOffsets(ctx, g.id())
+	committed, err := g.admin.FetchOffsets(ctx, g.id)
 	if err := cmp.Or(err, committed.Error()); err != nil {
 		return p, explain("fetching the committed offsets", err, "")
 	}
@@ -136,7 +135,7 @@ func (g *consumerGroup) Rewind(ctx context.Context) error {
 
 // commit sets the offsets from outside, which only an empty group allows.
 func (g *consumerGroup) commit(ctx context.Context, offsets []int) error {
-	committed, err := g.admin.CommitOffsets(ctx, g.id(), g.log.at(offsets))
+	committed, err := g.admin.CommitOffsets(ctx, g.id, g.log.at(offsets))
 	return cmp.Or(err, committed.Error())
 }
 
@@ -153,10 +152,10 @@ func (g *consumerGroup) dismissDead(ctx context.Context) error {
 
 // dismiss makes members leave, from outside.
 func (g *consumerGroup) dismiss(ctx context.Context, which func(clientID string) bool) error {
-	groups, err := g.admin.DescribeGroups(ctx, g.id())
+	groups, err := g.admin.DescribeGroups(ctx, g.id)
 	request := kmsg.NewPtrLeaveGroupRequest()
-	request.Group = g.id()
-	for _, listed := range groups[g.id()].Members {
+	request.Group = g.id
+	for _, listed := range groups[g.id].Members {
 		if which(listed.ClientID) {
 			request.Members = append(request.Members, kmsg.LeaveGroupRequestMember{MemberID: listed.MemberID})
 		}

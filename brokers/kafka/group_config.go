@@ -18,11 +18,10 @@ type groupSetting struct {
 	stock              string // what a stock broker allows, if it has bounds
 }
 
-// configure applies settings to one group, and returns its whole configuration once the broker serves them.
+// configure applies settings to one group, and returns its whole configuration once every node serves them.
 func (d *driver) configure(ctx context.Context, settings []groupSetting) (inEffect map[string]string, err error) {
 	for _, setting := range settings {
-		d.settings = append(d.settings, setting)
-		err := d.alter(ctx, setting, kmsg.IncrementalAlterConfigOpSet)
+		err := d.noteMade(brokers.Resource{Kind: kindSetting, Name: setting.name, Of: setting.group}, d.alter(ctx, setting, kmsg.IncrementalAlterConfigOpSet))
 		if errors.Is(err, brokers.ErrInvalid) && setting.stock != "" {
 			return nil, fmt.Errorf("%w (a stock broker allows %s)", err, setting.stock)
 		}
@@ -31,11 +30,15 @@ func (d *driver) configure(ctx context.Context, settings []groupSetting) (inEffe
 		}
 	}
 	last := settings[len(settings)-1]
-	err = adapter.Until(ctx, func() (_ bool, err error) {
-		inEffect, err = d.describe(ctx, last.group)
-		return inEffect[last.name] == last.value, err
-	})
-	return inEffect, explain("reading the group's configuration", err, "")
+	for _, node := range d.nodes {
+		if err := adapter.Until(ctx, func() (_ bool, err error) {
+			inEffect, err = d.describe(ctx, node, last.group)
+			return inEffect[last.name] == last.value, err
+		}); err != nil {
+			return nil, explain("reading the group's configuration", err, "")
+		}
+	}
+	return inEffect, nil
 }
 
 func (d *driver) alter(ctx context.Context, setting groupSetting, op kmsg.IncrementalAlterConfigOp) error {
@@ -58,10 +61,10 @@ func (d *driver) alter(ctx context.Context, setting groupSetting, op kmsg.Increm
 	return explain(doing, kerr.ErrorForCode(result.ErrorCode), orEmpty(result.ErrorMessage))
 }
 
-func (d *driver) describe(ctx context.Context, group string) (map[string]string, error) {
+func (d *driver) describe(ctx context.Context, node int32, group string) (map[string]string, error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group}}
-	response, err := request.RequestWith(ctx, d.client)
+	response, err := request.RequestWith(ctx, d.client.Broker(int(node)))
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ type groupMember struct {
 func (g *consumerGroup) Join(_ context.Context, name string) (brokers.Consumer, error) {
 	m, settings := &groupMember{member: member{name: name}, group: g}, g.spec.Settings
 	options := []kgo.Opt{
-		kgo.ConsumerGroup(g.id()), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(&m.standing),
+		kgo.ConsumerGroup(g.id), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(&m.standing),
 		kgo.Balancers(kgo.RangeBalancer()), kgo.HeartbeatInterval(groupHeartbeat),
 		// The client would jump over lost records without a word, and always to the earliest that is left.
 		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()), kgo.ConsumeResetOffset(kgo.NoResetOffset()),

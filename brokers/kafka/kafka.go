@@ -14,6 +14,9 @@ const (
 	verbRelease = "release"
 	verbReject  = "reject"
 
+	topicRights = "Create, Write, Read and Delete on topics"
+	groupRights = "Read and Delete (for a share group, AlterConfigs too) on groups"
+
 	counterOffset     = "offset"
 	counterDeliveries = "delivery count"
 )
@@ -38,7 +41,8 @@ func Setups() []brokers.Setup {
 			{Name: "offset-reset", Default: "earliest", Native: "auto.offset.reset"},
 			{Name: "fetch-bytes", Default: "default", Native: "max.partition.fetch.bytes"},
 		}, common...),
-		Dial: dialGroup,
+		Needs:   "Create, Write, Read and Delete on topics PREFIX*; Read and Delete on groups PREFIX*",
+		Creates: groupCreates, Dial: dialGroup,
 	}, {
 		Name: "kafka-share", Product: Product, Summary: "a share group: a log, with an answer per record",
 		Keeps: true, Ack: "accept", Counters: []string{counterDeliveries},
@@ -53,6 +57,7 @@ func Setups() []brokers.Setup {
 			{Name: "session-timeout", Default: "default", Native: sessionConfig},
 			{Name: "acquire-mode", Default: "batch_optimized", Native: "share.acquire.mode"},
 		}, common...),
-		Dial: dialShare,
+		Needs:   "Kafka 4.2; Create, Write, Read and Delete on topics PREFIX*; Read, Delete and AlterConfigs on groups PREFIX*",
+		Creates: shareCreates, Dial: dialShare,
 	}}
 }

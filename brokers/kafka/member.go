@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"sync"
 
@@ -25,6 +26,7 @@ type member struct {
 
 func (m *member) connect(d *driver, options ...kgo.Opt) (err error) {
 	var ctx context.Context
+	m.sockets.access = d.access
 	ctx, m.abandon = context.WithCancel(context.Background())
 	m.client, err = d.connect(m.name, append(options, kgo.ConsumeTopics(d.log.name), kgo.WithContext(ctx), kgo.Dialer(m.sockets.dial))...)
 	if err != nil {
@@ -48,13 +50,18 @@ func (m *member) handOver() (delivery brokers.Delivery, err error) {
 
 func (m *member) leave(ctx context.Context) error {
 	defer m.abandon()
+	defer context.AfterFunc(ctx, m.sever)() // Close takes no context
 	defer m.client.Close()
 	return m.client.LeaveGroupContext(ctx)
 }
 
-func (m *member) cutOff() {
+func (m *member) sever() {
 	m.sockets.cut()
 	m.abandon()
+}
+
+func (m *member) cutOff() {
+	m.sever()
 	m.client.Close()
 }
 
@@ -71,13 +78,15 @@ func (m *member) crash() (held []int) {
 
 // sockets are all the connections that a client has made.
 type sockets struct {
+	access access
+
 	mu    sync.Mutex
 	open  []net.Conn
 	isCut bool
 }
 
 func (s *sockets) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: brokers.DialTimeout}).DialContext(ctx, network, address)
+	conn, err := s.access.dial(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +106,9 @@ func (s *sockets) cut() {
 	defer s.mu.Unlock()
 	s.isCut = true
 	for _, conn := range s.open {
+		if secured, isTLS := conn.(*tls.Conn); isTLS {
+			conn = secured.NetConn() // or it would say goodbye
+		}
 		_ = conn.Close()
 	}
 }

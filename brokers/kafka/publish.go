@@ -78,7 +78,7 @@ func (d *driver) produce(ctx context.Context, records []*kgo.Record) error {
 	}
 	for i, record := range records {
 		if failures[i] != nil {
-			return failures[i]
+			return explain("producing", failures[i], "")
 		}
 		d.ends[record.Partition] = int(record.Offset) + 1
 	}

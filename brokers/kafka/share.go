@@ -32,7 +32,7 @@ func dialShare(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error)
 	}
 	if d.features.share < 1 {
 		d.client.Close()
-		return nil, fmt.Errorf("this cluster (Kafka %s) has no share groups; they need Kafka 4.2 or later with share.version 1", d.features.version())
+		return nil, brokers.Unsupported("this cluster (Kafka %s) has no share groups; they need Kafka 4.2 or later with share.version 1", d.features.version())
 	}
 	return shareDriver{d}, nil
 }
@@ -56,9 +56,11 @@ func (d shareDriver) Create(ctx context.Context, spec brokers.Spec) error {
 }
 
 func (d shareDriver) NewReader(ctx context.Context, name string) (brokers.Reader, error) {
-	g := &shareGroup{group: group{d.driver, name}, limit: defaultLimit}
-	d.groups = append(d.groups, g)
-	inEffect, err := d.configure(ctx, g.wantedSettings())
+	g := &shareGroup{group: d.newGroup(name), limit: defaultLimit}
+	if err := d.noteGroup(ctx, kindShareGroup, g.id); err != nil {
+		return nil, err
+	}
+	inEffect, err := d.configure(ctx, shareSettings(d.spec, g.id))
 	if limit, unknown := strconv.Atoi(inEffect[limitConfig]); unknown == nil {
 		g.limit = limit
 	}
@@ -72,18 +74,18 @@ type shareGroup struct {
 	deadLetters deadLetters
 }
 
-func (g *shareGroup) wantedSettings() (settings []groupSetting) {
+func shareSettings(spec brokers.Spec, id string) (settings []groupSetting) {
 	add := func(wanted bool, name, value, stock string) {
 		if wanted {
-			settings = append(settings, groupSetting{g.id(), name, value, stock})
+			settings = append(settings, groupSetting{id, name, value, stock})
 		}
 	}
-	s := g.spec.Settings
+	s := spec.Settings
 	add(true, "share.auto.offset.reset", "earliest", "")
 	add(s.Limit.Count.Set, limitConfig, strconv.Itoa(s.Limit.Count.N), stockLimits)
 	add(s.AckTimeout > 0, lockConfig, millis(s.AckTimeout), "15s to 1m, and the lab from 1s")
 	add(s.SessionTimeout > 0, sessionConfig, millis(s.SessionTimeout), "45s to 1m, and the lab from 2s")
-	add(s.DeadLetter, deadLetterConfig, g.deadLetterTopic(), "")
+	add(s.DeadLetter, deadLetterConfig, deadLetterTopic(spec), "")
 	return settings
 }
 
@@ -93,11 +95,11 @@ func (g *shareGroup) Rules() runs.Rules {
 
 func (g *shareGroup) AwaitAssignments(ctx context.Context) error {
 	return adapter.Until(ctx, func() (bool, error) {
-		groups, err := g.admin.DescribeShareGroups(ctx, g.id())
-		if err != nil || !g.isSettled(groups[g.id()]) {
+		groups, err := g.admin.DescribeShareGroups(ctx, g.id)
+		if err != nil || !g.isSettled(groups[g.id]) {
 			return false, unlessRetriable(err)
 		}
-		for _, m := range groups[g.id()].Members {
+		for _, m := range groups[g.id].Members {
 			g.spec.Record(adapter.Assigned(m.ClientID, m.Assignment.Sorted()[0].Partitions))
 		}
 		return true, nil
@@ -124,7 +126,7 @@ func (g *shareGroup) Observe(ctx context.Context) error {
 // readProgress also says for each partition whether the group is done with all of it.
 // Only the lag can tell: the stored start offset trails the real one by a write.
 func (g *shareGroup) readProgress(ctx context.Context) (p progress, finished []bool, err error) {
-	groups, err := g.admin.DescribeShareGroupOffsets(ctx, g.id())
+	groups, err := g.admin.DescribeShareGroupOffsets(ctx, g.id)
 	if err := cmp.Or(err, groups.Error()); err != nil {
 		return p, nil, explain("describing the share group's offsets", err, "")
 	}
@@ -133,7 +135,7 @@ func (g *shareGroup) readProgress(ctx context.Context) (p progress, finished []b
 		return p, nil, err
 	}
 	for partition, end := range g.ends {
-		offset, found := groups[g.id()].Offsets.Lookup(g.log.name, int32(partition))
+		offset, found := groups[g.id].Offsets.Lookup(g.log.name, int32(partition))
 		start, lag := max(int(offset.StartOffset), 0), int(offset.Lag)
 		if !found || offset.Err != nil || lag < 0 {
 			lag = end - start
@@ -191,15 +193,15 @@ func (g *shareGroup) Rewind(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	altered, err := g.admin.AlterShareGroupOffsets(ctx, g.id(), g.log.at(starts))
+	altered, err := g.admin.AlterShareGroupOffsets(ctx, g.id, g.log.at(starts))
 	return g.rewound(cmp.Or(err, altered.Error()))
 }
 
 func (g *shareGroup) dismissDead(ctx context.Context) error {
-	groups, err := g.admin.DescribeShareGroups(ctx, g.id())
-	for _, listed := range groups[g.id()].Members {
+	groups, err := g.admin.DescribeShareGroups(ctx, g.id)
+	for _, listed := range groups[g.id].Members {
 		request := kmsg.NewPtrShareGroupHeartbeatRequest()
-		request.GroupID, request.MemberID, request.MemberEpoch = g.id(), listed.MemberID, -1
+		request.GroupID, request.MemberID, request.MemberEpoch = g.id, listed.MemberID, -1
 		if _, err := request.RequestWith(ctx, g.client); err != nil {
 			return err
 		}

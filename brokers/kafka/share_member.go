@@ -37,7 +37,7 @@ type shareMember struct {
 func (g *shareGroup) Join(_ context.Context, name string) (brokers.Consumer, error) {
 	m := &shareMember{member: member{name: name}, group: g}
 	options := []kgo.Opt{
-		kgo.ShareGroup(g.id()), kgo.ConnIdleTimeout(holdConnection), kgo.ShareMaxRecords(int32(g.spec.Settings.InFlight)),
+		kgo.ShareGroup(g.id), kgo.ConnIdleTimeout(holdConnection), kgo.ShareMaxRecords(int32(g.spec.Settings.InFlight)),
 		// By default the client acquires records ahead of the poll, which would hold more than in-flight says.
 		kgo.MaxConcurrentFetches(0), kgo.WithHooks(&m.fetches),
 		kgo.ShareAckCallback(func(_ *kgo.Client, results kgo.ShareAckResults) {

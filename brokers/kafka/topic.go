@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
 )
 
@@ -25,10 +26,9 @@ type topic struct {
 }
 
 func (d *driver) createTopic(ctx context.Context, name string, partitions int, configs map[string]*string) (*topic, error) {
-	d.topics = append(d.topics, name)
-	created, err := d.admin.CreateTopic(ctx, int32(partitions), int16(cmp.Or(d.spec.Settings.Replicas, -1)), configs, name)
-	if err != nil {
-		return nil, explain("creating the topic", err, created.ErrMessage)
+	created, err := d.admin.CreateTopic(ctx, int32(partitions), d.replicas(ctx), configs, name)
+	if err := d.noteMade(brokers.Resource{Kind: kindTopic, Name: name}, explain("creating the topic", err, created.ErrMessage)); err != nil {
+		return nil, err
 	}
 	t := &topic{client: d.client, name: name, leaders: make([]int32, partitions)}
 	return t, explain("waiting for the topic's leaders", adapter.Until(ctx, func() (bool, error) { return t.isServed(ctx) }), "")

@@ -66,6 +66,8 @@ func (n Node) FullAddress() string {
 type Options struct {
 	// KafkaVersion is fetched from Maven. If empty, KAFKA_HOME or DefaultKafkaVersion is used.
 	KafkaVersion string
+	// RabbitMQConfig holds further lines for rabbitmq.conf.
+	RabbitMQConfig []string
 	// Progress is told of each stage.
 	Progress func(stage string)
 }

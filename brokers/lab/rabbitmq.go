@@ -44,6 +44,7 @@ func startRabbit(ctx context.Context, s site) (Node, error) {
 		fmt.Sprint("management.tcp.port = ", httpPort),
 		"distribution.listener.interface = 127.0.0.1",
 		"log.console = true", "log.console.use_colors = off", "log.file = false",
+		strings.Join(s.RabbitMQConfig, "\n"),
 	); err != nil {
 		return Node{}, err
 	}

@@ -45,7 +45,7 @@ func (s *stream) NewReader(ctx context.Context, name string) (brokers.Reader, er
 	}
 	r := &reader{stream: s, name: name, numbers: map[uint64]int{}}
 	for _, kind := range advisoryFates {
-		subject := fmt.Sprintf("$JS.EVENT.ADVISORY.CONSUMER.%s.%s.%s", kind.name, s.spec.Name, name)
+		subject := fmt.Sprintf("$JS.EVENT.ADVISORY.CONSUMER.%s.%s.%s", kind.name, streamName(s.spec), name)
 		_, err := s.control.Conn().Subscribe(subject, func(m *nats.Msg) { r.advised(kind.name, kind.fate, m.Data) })
 		if err != nil {
 			return nil, fmt.Errorf("subscribing to advisories: %w", err)

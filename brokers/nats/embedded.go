@@ -44,6 +44,9 @@ func embed() (brokers.Server, error) {
 
 func (s *embeddedServer) Address() string { return s.server.ClientURL() }
 
+// Folder is what a killed process leaves behind.
+func (s *embeddedServer) Folder() string { return s.store }
+
 // Close stops the server and removes its files.
 func (s *embeddedServer) Close() error {
 	s.server.Shutdown()

@@ -17,6 +17,8 @@ const (
 	verbNak  = "nak"
 	verbTerm = "term"
 
+	streamNeeds = "JetStream; publish on PREFIX*.> and $JS.API.>; subscribe to _INBOX.>"
+
 	counterDeliveries = "num_delivered"
 	counterSequence   = "stream_seq"
 )
@@ -35,7 +37,8 @@ func Setups() []brokers.Setup {
 		limits,
 		{
 			Name: "nats-ordered", Product: Product, Summary: "an ordered consumer: a log, read from a sequence with no acks",
-			Keeps: true, Offsets: true, Solo: true, Compacts: true, Ack: "done", Counters: []string{counterSequence},
+			Keeps: true, Offsets: true, Solo: true, Compacts: true, Needs: streamNeeds, Creates: orderedCreates,
+			Ack: "done", Counters: []string{counterSequence},
 			Verbs: adapter.OffsetVerbs("restart", "start a new consumer at its sequence"),
 			Knobs: []brokers.Knob{{Name: "in-flight", Default: "1", Native: "pull size"}, adapter.OffsetRetryDelay, retentionKnob, replicasKnob},
 			Dial: func(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
@@ -51,6 +54,7 @@ func Setups() []brokers.Setup {
 func durableSetup(name, summary string, retention jetstream.RetentionPolicy) brokers.Setup {
 	return brokers.Setup{
 		Name: name, Product: Product, Summary: summary, Ack: "ack", Counters: []string{counterDeliveries},
+		Needs: streamNeeds + "; publish on $JS.ACK.>; subscribe to $JS.EVENT.ADVISORY.CONSUMER.>", Creates: durableCreates,
 		Verbs: adapter.MessageVerbs(
 			brokers.Verb{Name: verbNak, Word: "nak", Means: "-NAK, deliver it again", Opposite: verbTerm},
 			brokers.Verb{Name: verbTerm, Word: "term", Means: "+TERM, never deliver it again", Opposite: verbNak},
@@ -73,6 +77,7 @@ func durableSetup(name, summary string, retention jetstream.RetentionPolicy) bro
 func coreSetup(name, summary string, queueGroup bool) brokers.Setup {
 	return brokers.Setup{
 		Name: name, Product: Product, Summary: summary, Transient: true, Solo: !queueGroup, Ack: "done",
+		Needs: "publish and subscribe on PREFIX*.>", Creates: func(brokers.Spec) []brokers.Resource { return nil },
 		Verbs: adapter.MessageVerbs(brokers.Verb{Name: adapter.VerbSkip, Word: adapter.VerbSkip, Means: "go on; there is nobody to tell"}),
 		Dial: func(_ context.Context, at brokers.Endpoint) (brokers.Driver, error) {
 			s, err := dial(at)

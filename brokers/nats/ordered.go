@@ -25,13 +25,10 @@ type orderedStream struct {
 func (s *orderedStream) Create(ctx context.Context, spec brokers.Spec) error {
 	err := s.stream.Create(ctx, spec)
 	if err == nil && spec.Settings.OnFail == adapter.VerbSetAside {
-		s.retries, err = s.create(ctx, jetstream.StreamConfig{Name: s.retryName()})
+		s.retries, err = s.create(ctx, jetstream.StreamConfig{Name: streamName(retrySpec(spec)), Subjects: []string{retrySpec(spec).Name}})
 	}
 	return err
 }
-
-// retryName is that of the retry stream, and of its one subject.
-func (s *orderedStream) retryName() string { return s.spec.Name + "-retry" }
 
 func (s *orderedStream) NewReader(_ context.Context, name string) (brokers.Reader, error) {
 	c := &cursor{orderedStream: s, name: name}
@@ -104,7 +101,7 @@ func (c *cursor) Join(ctx context.Context, name string) (brokers.Consumer, error
 
 func (o *orderedConsumer) start(ctx context.Context) (err error) {
 	o.messages = nil
-	o.consumer, err = o.client.OrderedConsumer(ctx, o.cursor.spec.Name, jetstream.OrderedConsumerConfig{
+	o.consumer, err = o.client.OrderedConsumer(ctx, streamName(o.cursor.spec), jetstream.OrderedConsumerConfig{
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: o.cursor.next.Load(), MaxResetAttempts: 1,
 	})
 	return explain("creating the ordered consumer", err)
@@ -115,7 +112,7 @@ func (o *orderedConsumer) stop(ctx context.Context) error {
 	if o.messages != nil {
 		o.messages.Stop()
 	}
-	err := o.client.DeleteConsumer(ctx, o.cursor.spec.Name, o.consumer.CachedInfo().Name)
+	err := o.client.DeleteConsumer(ctx, streamName(o.cursor.spec), o.consumer.CachedInfo().Name)
 	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		return nil
 	}
@@ -167,7 +164,7 @@ func (o *orderedConsumer) Fail(ctx context.Context, verb string) error {
 		}
 		return o.start(ctx)
 	case adapter.VerbSetAside:
-		confirm, err := o.client.Publish(ctx, o.cursor.retryName(), o.current.Data())
+		confirm, err := o.client.Publish(ctx, retrySpec(o.cursor.spec).Name, o.current.Data())
 		if err == nil {
 			_, err = o.cursor.retries.GetMsg(ctx, confirm.Sequence)
 		}

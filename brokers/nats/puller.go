@@ -34,7 +34,7 @@ func (r *reader) Join(ctx context.Context, name string) (brokers.Consumer, error
 	if err != nil {
 		return nil, err
 	}
-	durable, err := client.Consumer(ctx, r.spec.Name, r.name)
+	durable, err := client.Consumer(ctx, streamName(r.spec), r.name)
 	if err != nil {
 		client.Conn().Close()
 		return nil, explain("attaching to the durable consumer", err)

@@ -1,13 +1,12 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -20,38 +19,48 @@ import (
 // session is the connection that creates, publishes, inspects and removes.
 type session struct {
 	at      brokers.Endpoint
+	access  access
 	control jetstream.JetStream
 	spec    brokers.Spec
+	denial  atomic.Pointer[error]
 }
 
-func dial(at brokers.Endpoint) (*session, error) {
-	control, err := connect(at, "ackscope")
-	return &session{at: at, control: control}, err
-}
-
-func connect(at brokers.Endpoint, name string) (jetstream.JetStream, error) {
-	servers := strings.Count(at.Address, ",") + 1
-	conn, err := nats.Connect(at.Address,
-		nats.Name(name),
-		nats.Timeout(brokers.DialTimeout/time.Duration(servers)),
-		// A reconnect would hide a redelivery that the experiment did not cause.
-		nats.NoReconnect(),
-		// The default handler prints to stderr, over the screen. The calls that fail report it too.
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
-	)
-	if _, malformed := errors.AsType[*url.Error](err); malformed {
-		// The parser's error repeats the address, password and all.
-		return nil, brokers.Invalid("not a NATS address; write it as nats://HOST:PORT")
+func dial(at brokers.Endpoint) (s *session, err error) {
+	s = &session{at: at}
+	if s.access, err = accessTo(at); err == nil {
+		s.control, err = s.access.connect("ackscope", s.deny)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return jetstream.New(conn)
+	// Every consumer meets the same server, since a subscription takes a moment to reach the others of a cluster.
+	s.access.address = withCommasEncoded(s.control.Conn().ConnectedUrl())
+	return s, nil
 }
 
 // connectAs makes a consumer's own connection.
 func (s *session) connectAs(consumer string) (jetstream.JetStream, error) {
-	return connect(s.at, s.spec.Name+"-"+consumer)
+	return s.access.connect(s.spec.Name+"-"+consumer, s.deny)
+}
+
+func (s *session) deny(err error) { s.denial.CompareAndSwap(nil, &err) }
+
+func (s *session) Denial() error {
+	if err := s.denial.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (s *session) Describe(ctx context.Context) []string {
+	conn, security, hasJetStream := s.control.Conn(), "plain text", "yes"
+	if _, err := conn.TLSConnectionState(); err == nil {
+		security = "TLS"
+	}
+	if _, err := s.control.AccountInfo(ctx); err != nil {
+		hasJetStream = "no"
+	}
+	return []string{fmt.Sprintf("%s; cluster: %s", security, cmp.Or(conn.ConnectedClusterName(), "none")), "JetStream: " + hasJetStream}
 }
 
 func (s *session) Broker() runs.Broker {

@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ type stream struct {
 	*session
 	retention jetstream.RetentionPolicy
 	handle    jetstream.Stream
-	created   []string
+	made      []brokers.Resource
 }
 
 func dialStream(ctx context.Context, at brokers.Endpoint, retention jetstream.RetentionPolicy) (*stream, error) {
@@ -33,14 +34,14 @@ func dialStream(ctx context.Context, at brokers.Endpoint, retention jetstream.Re
 	}
 	if _, err := s.control.AccountInfo(ctx); err != nil {
 		s.control.Conn().Close()
-		return nil, fmt.Errorf("JetStream does not answer (does the server run with -js?): %w", err)
+		return nil, cmp.Or(s.Denial(), brokers.Unsupported("JetStream does not answer: %w; run the server with -js, and enable it for the account", err))
 	}
 	return &stream{session: s, retention: retention}, nil
 }
 
 func (s *stream) Create(ctx context.Context, spec brokers.Spec) (err error) {
 	s.spec = spec
-	config := jetstream.StreamConfig{Name: spec.Name, Subjects: []string{s.allSubjects()}, Retention: s.retention, MaxAge: spec.Settings.Retention.Age}
+	config := jetstream.StreamConfig{Name: streamName(spec), Subjects: []string{s.allSubjects()}, Retention: s.retention, MaxAge: spec.Settings.Retention.Age}
 	if spec.Settings.Retention.Compact {
 		config.MaxMsgsPerSubject = 1
 	}
@@ -48,9 +49,21 @@ func (s *stream) Create(ctx context.Context, spec brokers.Spec) (err error) {
 	return err
 }
 
-func (s *stream) create(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
-	s.created, config.Replicas = append(s.created, config.Name), s.spec.Settings.Replicas
-	handle, err := s.control.CreateStream(ctx, config)
+// create asks a cluster for three copies unless the run says otherwise, and makes do with one if it has no room for them.
+func (s *stream) create(ctx context.Context, config jetstream.StreamConfig) (handle jetstream.Stream, err error) {
+	const usualReplicas = 3
+	choices := []int{s.spec.Settings.Replicas}
+	if choices[0] == 0 && s.control.Conn().ConnectedClusterName() != "" {
+		choices = []int{usualReplicas, 1}
+	}
+	for _, config.Replicas = range choices {
+		if handle, err = s.control.CreateStream(ctx, config); !errors.As(err, new(*jetstream.APIError)) {
+			break
+		}
+	}
+	if err == nil || s.Denial() == nil {
+		s.made = append(s.made, brokers.Resource{Kind: kindStream, Name: config.Name})
+	}
 	return handle, explain("creating the stream", err)
 }
 
@@ -124,15 +137,3 @@ func (s *stream) Trim(ctx context.Context, oldest []brokers.Message) error {
 
 // Compact has nothing to wait for: each write replaced the one before it, and a delete marker stays like any message.
 func (s *stream) Compact(context.Context, []brokers.Message, bool) error { return nil }
-
-func (s *stream) Close(ctx context.Context) error {
-	defer s.control.Conn().Close()
-	var errs []error
-	for _, name := range s.created {
-		// A stream takes its consumers with it.
-		if err := s.control.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-			errs = append(errs, fmt.Errorf("deleting the stream %s: %w", name, err))
-		}
-	}
-	return errors.Join(errs...)
-}

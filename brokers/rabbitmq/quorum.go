@@ -16,7 +16,7 @@ import (
 
 const (
 	// defaultLimit is the x-delivery-limit of a quorum queue since RabbitMQ 4.0.
-	// AMQP has no way to read it, or a policy that overrides it.
+	// AMQP has no way to read it, or a policy that overrides it; the management API has.
 	defaultLimit = 20
 	// emptyReadings is how often the depth must read 0. The first reading after a change can be stale.
 	emptyReadings = 3
@@ -30,15 +30,14 @@ const (
 type quorumQueue struct {
 	*session
 	reader      string
+	policy      *queueTerms // nil without the management API
 	workers     []*worker
 	deadLetters atomic.Int64
 	lastReturn  atomic.Pointer[time.Time]
 	emptySince  time.Time // when an audit first missed a message
 }
 
-func (q *quorumQueue) deadLetterQueue() string { return q.spec.Name + "-dead" }
-
-func (q *quorumQueue) Create(_ context.Context, spec brokers.Spec) error {
+func (q *quorumQueue) Create(ctx context.Context, spec brokers.Spec) error {
 	q.spec = spec
 	q.addPartition(spec.Name)
 	arguments := amqp.Table{}
@@ -60,13 +59,16 @@ func (q *quorumQueue) Create(_ context.Context, spec brokers.Spec) error {
 		arguments["x-delivery-limit"] = int64(limit.Count.N)
 	}
 	if spec.Settings.DeadLetter {
-		if err := q.declareQuorum(q.deadLetterQueue(), amqp.Table{}); err != nil {
+		if err := q.declareQuorum(deadLetterQueue(q.spec), amqp.Table{}); err != nil {
 			return err
 		}
 		arguments["x-dead-letter-exchange"] = ""
-		arguments["x-dead-letter-routing-key"] = q.deadLetterQueue()
+		arguments["x-dead-letter-routing-key"] = deadLetterQueue(q.spec)
 	}
-	return q.declareQuorum(spec.Name, arguments)
+	if err := q.declareQuorum(spec.Name, arguments); err != nil {
+		return err
+	}
+	return q.guardDeadLetters(ctx)
 }
 
 func (q *quorumQueue) NewReader(_ context.Context, name string) (brokers.Reader, error) {
@@ -77,9 +79,9 @@ func (q *quorumQueue) NewReader(_ context.Context, name string) (brokers.Reader,
 	if !q.spec.Settings.DeadLetter {
 		return q, nil
 	}
-	letters, err := q.channel.Consume(q.deadLetterQueue(), "dead-letters", true, false, false, false, nil)
+	letters, err := q.channel.Consume(deadLetterQueue(q.spec), "dead-letters", true, false, false, false, nil)
 	if err != nil {
-		return nil, fmt.Errorf("reading the dead-letter queue: %w", err)
+		return nil, explain("reading the dead-letter queue", err)
 	}
 	q.spec.Record(adapter.Gauge("dead letters", 0))
 	go func() {
@@ -112,6 +114,9 @@ func (q *quorumQueue) readDeadLetter(letter amqp.Delivery) {
 
 func (q *quorumQueue) Rules() runs.Rules {
 	limit, rules := q.spec.Settings.Limit, runs.Rules{TimeoutMillis: q.spec.Settings.AckTimeout.Milliseconds()}
+	if q.policy != nil {
+		limit = brokers.Limit{Count: q.policy.limit()}
+	}
 	if limit == (brokers.Limit{}) && !q.isBefore("4.0") {
 		limit.Count = runs.Int(defaultLimit)
 	}
@@ -124,7 +129,8 @@ func (q *quorumQueue) Rules() runs.Rules {
 // AwaitAssignments has nothing to wait for: a confirmed basic.consume is in effect.
 func (q *quorumQueue) AwaitAssignments(context.Context) error { return nil }
 
-func (q *quorumQueue) Observe(context.Context) error {
+func (q *quorumQueue) Observe(ctx context.Context) error {
+	defer q.conn.severAfter(ctx)()
 	_, _, err := q.depth()
 	return err
 }
@@ -143,6 +149,7 @@ func (q *quorumQueue) depth() (ready, unacked int, err error) {
 }
 
 func (q *quorumQueue) Audit(ctx context.Context, open []brokers.Message) (brokers.Audit, error) {
+	defer q.conn.severAfter(ctx)()
 	if len(open) > 0 && q.mayBeDelaying() {
 		return brokers.Audit{Evidence: "a message may be waiting out its retry delay, which the queue's depth leaves out"}, q.Observe(ctx)
 	}
@@ -151,8 +158,13 @@ func (q *quorumQueue) Audit(ctx context.Context, open []brokers.Message) (broker
 		q.emptySince = time.Time{}
 		return audit, err
 	}
-	evidence := audit.Evidence + ", and the queue has no dead-letter exchange"
-	if q.spec.Settings.DeadLetter {
+	fate, evidence := runs.Dropped, audit.Evidence+", and the queue has no dead-letter exchange"
+	switch {
+	case q.foreignDeadLetters() != "":
+		fate, evidence = runs.Unknown, fmt.Sprintf("%s, and a policy sends dead letters to %s, which ackscope does not read", audit.Evidence, q.foreignDeadLetters())
+	case q.policy == nil && q.at.Source == runs.Remote && !q.spec.Settings.DeadLetter:
+		evidence += " unless a policy gives it one"
+	case q.spec.Settings.DeadLetter:
 		if q.emptySince.IsZero() {
 			q.emptySince = time.Now()
 		}
@@ -162,7 +174,7 @@ func (q *quorumQueue) Audit(ctx context.Context, open []brokers.Message) (broker
 		evidence = audit.Evidence + ", and it never reached the dead-letter queue"
 	}
 	for _, m := range open {
-		audit.Verdicts = append(audit.Verdicts, adapter.Verdict(q.reader, m.Number, runs.Dropped, evidence))
+		audit.Verdicts = append(audit.Verdicts, adapter.Verdict(q.reader, m.Number, fate, evidence))
 	}
 	return audit, nil
 }

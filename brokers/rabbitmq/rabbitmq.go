@@ -16,6 +16,8 @@ const (
 	verbReject  = "reject"
 	verbDiscard = "discard"
 
+	rights = "configure, write and read on PREFIX*, and write on amq.default"
+
 	acquiredHeader = "x-acquired-count"
 	failuresHeader = "x-delivery-count"
 	offsetHeader   = "x-stream-offset"
@@ -26,7 +28,8 @@ func Setups() []brokers.Setup {
 	streamReplicas := brokers.Knob{Name: "replicas", Default: "default", Native: streamReplicasArg}
 	return []brokers.Setup{{
 		Name: "rabbitmq-quorum", Product: Product, Summary: "a quorum queue: an ack deletes the message",
-		OneReader: true, Ack: "ack", Counters: []string{acquiredHeader, failuresHeader},
+		OneReader: true, BlindAcks: true, Needs: rights, Creates: quorumCreates,
+		Ack: "ack", Counters: []string{acquiredHeader, failuresHeader},
 		Verbs: adapter.MessageVerbs(
 			brokers.Verb{Name: verbNack, Word: "nack", Means: "basic.nack, requeue", Opposite: verbReject},
 			brokers.Verb{Name: verbReject, Word: "reject", Means: "basic.reject, requeue", Opposite: verbNack},
@@ -46,7 +49,8 @@ func Setups() []brokers.Setup {
 		},
 	}, {
 		Name: "rabbitmq-stream", Product: Product, Summary: "a stream: a log that each consumer reads whole",
-		Keeps: true, Offsets: true, Solo: true, Ack: "ack", Counters: []string{offsetHeader},
+		Keeps: true, Offsets: true, Solo: true, Needs: rights, Creates: streamCreates,
+		Ack: "ack", Counters: []string{offsetHeader},
 		Verbs: adapter.OffsetVerbs("resubscribe", "subscribe again at its x-stream-offset"),
 		Knobs: []brokers.Knob{{Name: "in-flight", Default: "100", Native: "prefetch"}, adapter.OffsetRetryDelay, streamReplicas},
 		Dial: func(_ context.Context, at brokers.Endpoint) (brokers.Driver, error) {
@@ -55,7 +59,8 @@ func Setups() []brokers.Setup {
 		},
 	}, {
 		Name: "rabbitmq-superstream", Product: Product, Summary: "a super stream: one active consumer and one offset per partition",
-		Keeps: true, Offsets: true, RealOnly: true, Ack: "store", Counters: []string{offsetHeader},
+		Keeps: true, Offsets: true, RealOnly: true, Needs: "the plugin rabbitmq_stream; " + rights, Creates: superStreamCreates,
+		Ack: "store", Counters: []string{offsetHeader},
 		Verbs: adapter.OffsetVerbs("retry", "try it again, storing no offset"),
 		Knobs: []brokers.Knob{{Name: "partitions", Default: "1", Native: "streams in the super stream"}, adapter.OffsetRetryDelay, streamReplicas},
 		Dial:  dialSuperStream,

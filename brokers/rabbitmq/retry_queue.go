@@ -20,7 +20,7 @@ type retryQueue struct {
 	channel *amqp.Channel
 }
 
-func (r *retryQueue) name() string { return r.spec.Name + "-retry" }
+func (r *retryQueue) name() string { return retryQueueName(r.spec) }
 
 // declare makes the queue if the run has a use for it.
 func (r *retryQueue) declare(s *session) (err error) {

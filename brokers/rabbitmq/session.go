@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strings"
-	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"golang.org/x/mod/semver"
@@ -20,8 +17,6 @@ import (
 const (
 	// publishWindow is how many messages may await their confirmation at once.
 	publishWindow = 1000
-	// heartbeat bounds every call, since the client's calls take no context.
-	heartbeat = 5 * time.Second
 
 	quorumReplicasArg = "x-quorum-initial-group-size"
 	streamReplicasArg = "x-initial-cluster-size"
@@ -29,23 +24,19 @@ const (
 
 // session is the connection that declares, publishes, inspects and removes.
 type session struct {
-	at       brokers.Endpoint
-	conn     link
-	channel  *amqp.Channel
-	spec     brokers.Spec
-	queues   []string // that take the messages, by partition
-	ends     []int    // how many each has confirmed
-	declared []string
-}
-
-// link is a connection with its socket, which a crash closes without a word.
-type link struct {
-	*amqp.Connection
-	socket net.Conn
+	at      brokers.Endpoint
+	node    node // the one that answered, which every consumer meets too
+	conn    link
+	channel *amqp.Channel
+	closed  chan *amqp.Error // why the broker closed that
+	spec    brokers.Spec
+	queues  []string // that take the messages, by partition
+	ends    []int    // how many each has confirmed
+	made    []brokers.Resource
 }
 
 func dial(at brokers.Endpoint) (*session, error) {
-	conn, err := connect(at, "ackscope")
+	node, conn, err := connectFirst(at, "ackscope")
 	if err != nil {
 		return nil, err
 	}
@@ -56,38 +47,7 @@ func dial(at brokers.Endpoint) (*session, error) {
 	if err != nil {
 		return nil, errors.Join(err, disconnect(conn))
 	}
-	return &session{at: at, conn: conn, channel: channel}, nil
-}
-
-func withScheme(address string) string {
-	if !strings.Contains(address, "://") {
-		return "amqp://" + address
-	}
-	return address
-}
-
-func connect(at brokers.Endpoint, name string) (l link, err error) {
-	if _, err := amqp.ParseURI(withScheme(at.Address)); err != nil {
-		// The parser's error repeats the address, password and all.
-		return l, brokers.Invalid("not a RabbitMQ address; write it as amqp://USER:PASSWORD@HOST:PORT/VHOST")
-	}
-	properties := amqp.NewConnectionProperties()
-	properties.SetClientConnectionName(name)
-	l.Connection, err = amqp.DialConfig(withScheme(at.Address), amqp.Config{
-		Properties: properties, Heartbeat: heartbeat,
-		Dial: func(network, address string) (_ net.Conn, err error) {
-			l.socket, err = amqp.DefaultDial(brokers.DialTimeout)(network, address)
-			return l.socket, err
-		},
-	})
-	return l, err
-}
-
-func disconnect(conn link) error {
-	if err := conn.CloseDeadline(time.Now().Add(heartbeat)); !errors.Is(err, amqp.ErrClosed) {
-		return err
-	}
-	return nil
+	return &session{at: at, node: node, conn: conn, channel: channel, closed: channel.NotifyClose(make(chan *amqp.Error, 1))}, nil
 }
 
 func (s *session) Broker() runs.Broker {
@@ -119,15 +79,11 @@ func (s *session) declare(name, kind, replicasArg string, arguments amqp.Table) 
 	if replicas := s.spec.Settings.Replicas; replicas > 0 {
 		arguments[replicasArg] = int64(replicas)
 	}
-	s.declared = append(s.declared, name)
 	_, err := s.channel.QueueDeclare(name, true, false, false, false, arguments)
-	if refusal, ok := errors.AsType[*amqp.Error](err); ok && refusal.Code == amqp.PreconditionFailed {
-		return brokers.Invalid("declaring the queue: RabbitMQ rejects it: %s", refusal.Reason)
+	if kind != amqp.QueueTypeStream {
+		kind = kindQueue
 	}
-	if err != nil {
-		return fmt.Errorf("declaring the queue: %w", err)
-	}
-	return nil
+	return s.declared(brokers.Resource{Kind: kind, Name: name}, err)
 }
 
 // inspect counts a queue's consumers, and the messages that none of them holds.
@@ -144,13 +100,14 @@ func persistent(m brokers.Message) amqp.Publishing {
 }
 
 func (s *session) Publish(ctx context.Context, messages []brokers.Message) error {
+	defer s.conn.severAfter(ctx)()
 	for window := range slices.Chunk(messages, publishWindow) {
 		confirms := make([]*amqp.DeferredConfirmation, len(window))
 		for i, m := range window {
 			var err error
 			confirms[i], err = s.channel.PublishWithDeferredConfirmWithContext(ctx, "", s.queues[m.Partition], false, false, persistent(m))
 			if err != nil {
-				return err
+				return s.whyClosed(err)
 			}
 		}
 		for i, m := range window {
@@ -159,7 +116,7 @@ func (s *session) Publish(ctx context.Context, messages []brokers.Message) error
 				return err
 			}
 			if !confirmed {
-				return fmt.Errorf("RabbitMQ did not confirm message %d", m.Number)
+				return s.whyClosed(fmt.Errorf("RabbitMQ did not confirm message %d", m.Number))
 			}
 			// One publisher fills a fresh queue, so a message's place is its count.
 			m.Offset = runs.Int(s.ends[m.Partition])
@@ -170,19 +127,16 @@ func (s *session) Publish(ctx context.Context, messages []brokers.Message) error
 	return nil
 }
 
-func (s *session) Close(context.Context) error {
-	var errs []error
-	for _, name := range s.declared {
-		// An error closes the channel that met it, so each deletion gets its own.
-		channel, err := s.conn.Channel()
-		if err == nil {
-			_, err = channel.QueueDelete(name, false, false, false)
+// whyClosed prefers the broker's reason, since a publish has no answer of its own.
+func (s *session) whyClosed(err error) error {
+	select {
+	case reason := <-s.closed:
+		if reason != nil {
+			return explain("publishing", reason)
 		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("deleting the queue %s: %w", name, err))
-		}
+	default:
 	}
-	return errors.Join(append(errs, disconnect(s.conn))...)
+	return err
 }
 
 // counters picks the named integer headers that a delivery carries.

@@ -36,6 +36,7 @@ func (s *stream) recordSize(ctx context.Context) error {
 	if s.ends[0] == 0 {
 		return nil
 	}
+	defer s.conn.severAfter(ctx)()
 	channel, err := openChannel(s.conn, 1)
 	if err != nil {
 		return err
@@ -111,7 +112,7 @@ type streamConsumer struct {
 }
 
 func (c *cursor) Join(_ context.Context, name string) (brokers.Consumer, error) {
-	conn, err := connect(c.at, c.spec.Name+"-"+name)
+	conn, err := c.node.connect(c.spec.Name+"-"+name, brokers.DialTimeout)
 	if err != nil {
 		return nil, err
 	}

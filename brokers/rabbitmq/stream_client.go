@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 
-	amqp "github.com/rabbitmq/amqp091-go"
 	amqp10 "github.com/rabbitmq/rabbitmq-stream-go-client/pkg/amqp"
 	"github.com/rabbitmq/rabbitmq-stream-go-client/pkg/logs"
 	protocol "github.com/rabbitmq/rabbitmq-stream-go-client/pkg/stream"
 
 	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
 	"ackscope/runs"
 )
 
@@ -44,37 +45,45 @@ func (silence) Warn(string, ...any)  {}
 
 var silenceLibrary = sync.OnceFunc(func() { logs.SetLogger(silence{}) })
 
-func connectStream(ctx context.Context, at brokers.Endpoint) (*streamClient, error) {
+func (s *session) connectStream(ctx context.Context) (*streamClient, error) {
 	silenceLibrary()
-	uri, _ := amqp.ParseURI(withScheme(at.Address)) // the AMQP connection came first
-	port, err := streamPort(at, uri)
+	port, err := s.streamPort()
 	if err != nil {
 		return nil, err
 	}
-	options := protocol.NewEnvironmentOptions().SetHost(uri.Host).SetPort(port).SetUser(uri.Username).SetPassword(uri.Password).
-		SetVHost(uri.Vhost).IsTLS(uri.Scheme == "amqps").SetRPCTimeout(brokers.DialTimeout)
+	// The library pastes these into a URL as they are, and unescapes the vhost once more after it has parsed that.
+	n, escape := s.node, func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
+	options := protocol.NewEnvironmentOptions().SetHost(n.Host).SetPort(port).SetUser(escape(n.Username)).SetPassword(escape(n.Password)).
+		SetVHost(escape(escape(n.Vhost))).IsTLS(n.tls != nil).SetRPCTimeout(brokers.DialTimeout)
+	if n.tls != nil {
+		options.SetTLSConfig(n.tls.Clone())
+	}
+	if strings.EqualFold(n.option("auth_mechanism"), protocol.SaslConfigurationExternal) {
+		options.SetSaslConfiguration(protocol.SaslConfigurationExternal)
+	}
 	c := new(streamClient)
 	if err := c.call(ctx, func() (err error) {
 		c.environment, err = protocol.NewEnvironment(options)
 		return err
 	}); err != nil {
-		return nil, fmt.Errorf("the stream protocol does not answer on port %d (is the plugin rabbitmq_stream on? ?%s=PORT names another port): %w", port, StreamPortOption, err)
+		return nil, brokers.Denied("the stream protocol does not answer on port %d: %w; turn it on with `rabbitmq-plugins enable rabbitmq_stream`, or name its port with ?%s=PORT",
+			port, err, StreamPortOption)
 	}
 	return c, nil
 }
 
-func streamPort(at brokers.Endpoint, uri amqp.URI) (int, error) {
-	if address, err := url.Parse(withScheme(at.Address)); err == nil && address.Query().Has(StreamPortOption) {
-		port, err := strconv.ParseUint(address.Query().Get(StreamPortOption), 10, 16)
+func (s *session) streamPort() (int, error) {
+	if given := s.node.option(StreamPortOption); given != "" {
+		port, err := strconv.ParseUint(given, 10, 16)
 		if err != nil {
 			return 0, brokers.Invalid("%s must be a port number", StreamPortOption)
 		}
 		return int(port), nil
 	}
 	switch {
-	case at.Source == runs.Lab:
+	case s.at.Source == runs.Lab:
 		return 0, errors.New("it was started without the stream plugin")
-	case uri.Scheme == "amqps":
+	case s.node.tls != nil:
 		return defaultTLSStreamPort, nil
 	}
 	return defaultStreamPort, nil
@@ -92,7 +101,7 @@ func (c *streamClient) call(ctx context.Context, request func() error) error {
 	}()
 	select {
 	case err := <-done:
-		return err
+		return adapter.WithoutURL(err)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -135,4 +144,4 @@ func (c *streamClient) nextOffset(ctx context.Context, group, stream string) (in
 	return int(stored) + 1, nil
 }
 
-func (c *streamClient) close() { _ = c.call(context.Background(), c.environment.Close) }
+func (c *streamClient) close(ctx context.Context) { _ = c.call(ctx, c.environment.Close) }

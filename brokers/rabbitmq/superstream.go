@@ -54,7 +54,7 @@ func dialSuperStream(ctx context.Context, at brokers.Endpoint) (brokers.Driver, 
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := connectStream(ctx, at)
+	offsets, err := s.connectStream(ctx)
 	if err != nil {
 		return nil, errors.Join(err, disconnect(s.conn))
 	}
@@ -63,12 +63,13 @@ func dialSuperStream(ctx context.Context, at brokers.Endpoint) (brokers.Driver, 
 
 func (s *superStream) Create(_ context.Context, spec brokers.Spec) error {
 	s.spec = spec
-	if err := s.channel.ExchangeDeclare(spec.Name, amqp.ExchangeDirect, true, false, false, false, amqp.Table{"x-super-stream": true}); err != nil {
-		return fmt.Errorf("declaring the super stream's exchange: %w", err)
+	err := s.channel.ExchangeDeclare(spec.Name, amqp.ExchangeDirect, true, false, false, false, amqp.Table{"x-super-stream": true})
+	if err := s.declared(brokers.Resource{Kind: kindExchange, Name: spec.Name}, err); err != nil {
+		return err
 	}
 	for partition := range spec.Settings.Partitions {
 		key := strconv.Itoa(partition)
-		if err := s.declareStream(spec.Name + "-" + key); err != nil {
+		if err := s.declareStream(partitionName(spec, partition)); err != nil {
 			return err
 		}
 		if err := s.channel.QueueBind(s.queues[partition], key, spec.Name, false, amqp.Table{"x-stream-partition-order": int64(partition)}); err != nil {
@@ -90,18 +91,8 @@ func (s *superStream) Publish(ctx context.Context, messages []brokers.Message) e
 }
 
 func (s *superStream) Close(ctx context.Context) error {
-	s.offsets.close()
-	if s.spec.Name == "" {
-		return s.session.Close(ctx)
-	}
-	channel, err := s.conn.Channel()
-	if err == nil {
-		err = channel.ExchangeDelete(s.spec.Name, false, false)
-	}
-	if err != nil {
-		err = fmt.Errorf("deleting the exchange %s: %w", s.spec.Name, err)
-	}
-	return errors.Join(err, s.session.Close(ctx))
+	s.offsets.close(ctx)
+	return s.session.Close(ctx)
 }
 
 func (s *superStream) NewReader(_ context.Context, name string) (brokers.Reader, error) {

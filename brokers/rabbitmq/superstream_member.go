@@ -20,12 +20,12 @@ type groupMember struct {
 
 func (g *consumerGroup) Join(ctx context.Context, name string) (_ brokers.Consumer, err error) {
 	m := &groupMember{group: g, name: name, reference: g.reference, inbox: adapter.NewInbox[streamRecord]()}
-	if m.client, err = connectStream(ctx, g.at); err != nil {
+	if m.client, err = g.connectStream(ctx); err != nil {
 		return nil, err
 	}
 	g.spec.Record(adapter.Assigned[int](name, nil))
 	if err := m.client.subscribe(ctx, g.spec.Name, m.reference, m.inbox.Put, m.update); err != nil {
-		m.client.close()
+		m.client.close(ctx)
 		return nil, err
 	}
 	g.members = append(g.members, m)
@@ -98,8 +98,8 @@ func (m *groupMember) Fail(ctx context.Context, verb string) error {
 	return nil
 }
 
-func (m *groupMember) Leave(context.Context) error {
-	m.client.close()
+func (m *groupMember) Leave(ctx context.Context) error {
+	m.client.close(ctx)
 	m.group.members = slices.DeleteFunc(m.group.members, func(other *groupMember) bool { return other == m })
 	return nil
 }

@@ -31,7 +31,7 @@ type worker struct {
 }
 
 func (q *quorumQueue) Join(_ context.Context, name string) (brokers.Consumer, error) {
-	conn, err := connect(q.at, q.spec.Name+"-"+name)
+	conn, err := q.node.connect(q.spec.Name+"-"+name, brokers.DialTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (w *worker) subscribe() error {
 	w.subscriptions++
 	deliveries, err := w.channel.Consume(w.queue.spec.Name, w.tag(), false, false, false, false, nil)
 	if err != nil {
-		return fmt.Errorf("subscribing: %w", err)
+		return explain("subscribing", err)
 	}
 	drained := make(chan struct{})
 	w.drained = drained
@@ -159,6 +159,7 @@ func (w *worker) answer(send func() error) error {
 
 // Leave cancels before it closes: a plain close can lose acks that the channel still holds.
 func (w *worker) Leave(ctx context.Context) error {
+	defer w.conn.severAfter(ctx)()
 	var err error
 	if w.inbox.Err() == nil {
 		err = w.unsubscribe()

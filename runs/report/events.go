@@ -51,6 +51,8 @@ func Describe(e runs.Event) (who, what string) {
 			return broker, fmt.Sprintf("reader %s refused: %s", e.Reader, e.Text)
 		}
 		return broker, "rewind refused: " + e.Text
+	case runs.KindPolicy:
+		return broker, "policy " + Policy(runs.Policy{Name: e.Name, Definition: e.Headers})
 	case runs.KindNotice, runs.KindAudit:
 		return broker, e.Text
 	}

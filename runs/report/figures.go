@@ -69,6 +69,9 @@ func Figures(run runs.Run) []Figure {
 	if r.Duplicates > 0 {
 		add("duplicates", Number(r.Duplicates))
 	}
+	if r.Policy != nil {
+		add("policy", Policy(*r.Policy))
+	}
 	add("handed over", handovers(r.Handovers))
 	add("alerts", strings.Join(r.Alerts, "; "))
 	for _, refusal := range r.Refused {
@@ -218,4 +221,12 @@ func mapped[T any](items []T, text func(T) string) []string {
 		texts[i] = text(item)
 	}
 	return texts
+}
+
+// Policy gives a policy's name and terms.
+func Policy(p runs.Policy) string {
+	if p.Name == "" {
+		return "none applies"
+	}
+	return p.Name + ": " + strings.Join(mapped(slices.Sorted(maps.Keys(p.Definition)), func(name string) string { return name + "=" + p.Definition[name] }), " ")
 }

@@ -3,7 +3,9 @@ package adapter
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,4 +104,12 @@ func Figures(name string, numbers []int) string {
 		return name + "s are " + text
 	}
 	return name + " is " + text
+}
+
+// WithoutURL replaces a client's failure to parse an address, which repeats it, password and all.
+func WithoutURL(err error) error {
+	if errors.As(err, new(*url.Error)) {
+		return errors.New("the client cannot parse the address")
+	}
+	return err
 }

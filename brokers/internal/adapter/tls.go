@@ -1,0 +1,95 @@
+package adapter
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"ackscope/brokers"
+)
+
+// PEM is certificates or a key, in a file or given outright. The zero value is none.
+type PEM struct {
+	// Setting is the name under which the user gave it.
+	Setting    string
+	Path, Text string
+}
+
+func (p PEM) isSet() bool { return p.Path != "" || p.Text != "" }
+
+func (p PEM) read() ([]byte, error) {
+	if p.Text != "" {
+		// A properties file puts the whole block on one line.
+		return []byte(pemBlock.ReplaceAllString(p.Text, "$1\n$2\n$3\n")), nil
+	}
+	data, err := os.ReadFile(p.Path)
+	if err != nil {
+		return nil, brokers.Invalid("%s: %w", p.Setting, err)
+	}
+	return data, nil
+}
+
+var pemBlock = regexp.MustCompile(`(?s)\s*(-----BEGIN [A-Z ]+-----)\s*(.*?)\s*(-----END [A-Z ]+-----)`)
+
+// TLS trusts the authority, or with none the system's, and presents the certificate if there is one.
+func TLS(authority, certificate, key PEM) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if authority.isSet() {
+		data, err := authority.read()
+		if config.RootCAs = x509.NewCertPool(); err != nil {
+			return nil, err
+		}
+		if !config.RootCAs.AppendCertsFromPEM(data) {
+			return nil, brokers.Invalid("%s holds no certificate in PEM form", authority.Setting)
+		}
+	}
+	if certificate.isSet() != key.isSet() {
+		return nil, brokers.Invalid("a client certificate needs both %s and %s", certificate.Setting, key.Setting)
+	}
+	if !certificate.isSet() {
+		return config, nil
+	}
+	chain, chainErr := certificate.read()
+	secret, keyErr := key.read()
+	if err := cmp.Or(chainErr, keyErr); err != nil {
+		return nil, err
+	}
+	if strings.Contains(string(secret), "ENCRYPTED") {
+		return nil, brokers.Invalid("the key in %s is encrypted; make a plain copy with `openssl pkey -in KEY -out PLAIN.key`, and name that", key.Setting)
+	}
+	pair, err := tls.X509KeyPair(chain, secret)
+	if err != nil {
+		return nil, brokers.Invalid("%s and %s are no certificate with its key: %w", certificate.Setting, key.Setting, err)
+	}
+	config.Certificates = []tls.Certificate{pair}
+	return config, nil
+}
+
+// TLSAdvice says, in a broker's own terms, how to name an authority and a client certificate, and how to turn TLS off.
+type TLSAdvice struct{ Authority, Certificate, Plain string }
+
+// Explain adds the fix to an error of the handshake, and passes any other on. Some clients keep only an error's text.
+func (a TLSAdvice) Explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(err.Error(), w) })
+	}
+	switch {
+	case has("unknown authority"):
+		return brokers.Denied("%w; name your CA %s", err, a.Authority)
+	case errors.As(err, new(x509.HostnameError)):
+		return brokers.Denied("%w; use a host name that the certificate has", err)
+	case has("certificate required", "bad certificate", "unknown certificate"):
+		return brokers.Denied("%w; the broker wants a client certificate that it trusts: name one %s", err, a.Certificate)
+	case has("does not look like a TLS handshake", "secure connection not available"):
+		return brokers.Denied("%w; that port has no TLS: %s", err, a.Plain)
+	}
+	return err
+}
