@@ -49,7 +49,7 @@ var further = []row{
 	{"uneven-work", "nats-workqueue", "", []check{handlesAll(18), waitsBehindTheSlowOne(0)}},
 
 	{"timeout", "kafka-share", "slow-times=1", []check{handlesAll(5), duplicates(1), handsOver(runs.ByTimeout, true)}},
-	{"timeout", "kafka-share", "slow-times=always", []check{duplicates(2), handsOver(runs.ByTimeout, true)}},
+	{"timeout", "kafka-share", "slow-times=always limit=3", []check{duplicates(2), handsOver(runs.ByTimeout, true)}},
 	{"timeout", "rabbitmq-quorum", "", []check{handlesAll(5), duplicates(1), handsOver(runs.ByTimeout, true)}},
 	{"timeout", "nats-workqueue", "", []check{handlesAll(5), duplicates(1), handsOver(runs.ByTimeout, true)}},
 

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"ackscope/brokers"
@@ -148,10 +149,14 @@ func TestLabRejectedValueExits2(t *testing.T) {
 	testRejectedLimits(t, "lab")
 }
 
-func TestLabIsCleanAfterCtrlC(t *testing.T) {
+func TestLabIsCleanAfterASignal(t *testing.T) {
 	defer requireNoLeftovers(t)
 	for _, setup := range []string{"kafka-group", "kafka-share", "rabbitmq-quorum", "rabbitmq-stream", "rabbitmq-superstream"} {
-		t.Run(setup, func(t *testing.T) { testInterrupt(t, os.Interrupt, setup, onTheLab...) })
+		t.Run(setup, func(t *testing.T) {
+			for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+				testInterrupt(t, signal, setup, onTheLab...)
+			}
+		})
 	}
 }
 

@@ -116,7 +116,11 @@ func (e *engine) takeSteps(ctx context.Context, name string) error {
 func (s *stage) call(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.patience)
 	defer cancel()
-	err := request(ctx)
+	return s.impatient(request(ctx))
+}
+
+// impatient puts a timeout into a user's words.
+func (s *stage) impatient(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("no answer within %s", s.patience)
 	}

@@ -139,7 +139,7 @@ func TestARunOutlivesItsFolder(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	runner := newRunner(t, connect.Choices{})
 	live := startLoop(t, runner)
-	if err := os.Remove(runner.Store.Dir); err != nil {
+	if err := os.RemoveAll(runner.Store.Dir); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(runner.Store.Dir, nil, 0o600); err != nil {

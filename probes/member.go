@@ -28,6 +28,21 @@ type member struct {
 
 	// consumer is nil while it is not attached. It belongs to the handler while that runs.
 	consumer brokers.Consumer
+	// answers is the context of the handler's answers. A new one for each would slow a loop by some percent.
+	answers    context.Context
+	endAnswers context.CancelFunc
+}
+
+// answerContext is that of call, with up to a second less.
+func (m *member) answerContext(ctx context.Context) context.Context {
+	if m.answers != nil {
+		if deadline, _ := m.answers.Deadline(); time.Until(deadline) > m.patience-time.Second {
+			return m.answers
+		}
+		m.endAnswers()
+	}
+	m.answers, m.endAnswers = context.WithTimeout(context.WithoutCancel(ctx), m.patience)
+	return m.answers
 }
 
 func (m *member) join(ctx context.Context) error {
@@ -170,7 +185,7 @@ func (m *member) fail(ctx context.Context, event runs.Event) error {
 
 // send gives an answer. One that the broker declines is a finding, and no fault.
 func (m *member) send(ctx context.Context, event runs.Event, answer func(context.Context) error) error {
-	err := m.call(ctx, answer)
+	err := m.impatient(answer(m.answerContext(ctx)))
 	if err == nil {
 		return nil
 	}

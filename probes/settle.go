@@ -72,8 +72,14 @@ func (e *engine) letTimePass(ctx context.Context, done func() (bool, error)) err
 			if finished, err := done(); finished || err != nil {
 				return err
 			}
+			check.Reset(e.checkPause())
 		}
 	}
+}
+
+// checkPause grows with the run's age. A short run ends promptly, and a long loop is not woken for nothing.
+func (e *engine) checkPause() time.Duration {
+	return min(max(e.journal.Elapsed()/50, checkInterval), lull/2)
 }
 
 func (e *engine) observe(ctx context.Context) error {

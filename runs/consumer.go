@@ -34,7 +34,7 @@ type Answer struct {
 }
 
 // Line is a delivery with its answer, or a note. Deliveries of one message that
-// follow each other and fail in the same way share a line.
+// follow each other and fail in the same way share a line, which keeps the first one's time.
 type Line struct {
 	At       time.Duration
 	Note     string
@@ -120,7 +120,7 @@ func (c *Consumer) answer(e Event, count int) {
 	line := &c.Lines[last]
 	line.At, line.Verb, line.Failed = e.At(), e.Verb, failed
 	if above := itemAt(c.Lines, last-1); failed && above.Failed && above.Message == line.Message && above.Verb == line.Verb {
-		line.Count += above.Count
+		line.At, line.Count = above.At, line.Count+above.Count
 		c.Lines = slices.Delete(c.Lines, last-1, last)
 	}
 }

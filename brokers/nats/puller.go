@@ -2,8 +2,7 @@ package nats
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -24,7 +23,6 @@ type puller struct {
 	durable jetstream.Consumer
 
 	pull     jetstream.MessageBatch // nil between pulls
-	endPull  context.CancelFunc
 	current  jetstream.Msg
 	sequence uint64
 }
@@ -40,13 +38,15 @@ func (r *reader) Join(ctx context.Context, name string) (brokers.Consumer, error
 		return nil, explain("attaching to the durable consumer", err)
 	}
 	r.members++
-	return &puller{reader: r, client: client, durable: durable, endPull: func() {}}, nil
+	return &puller{reader: r, client: client, durable: durable}, nil
 }
 
 func (c *puller) Next(ctx context.Context) (brokers.Delivery, error) {
 	for ctx.Err() == nil {
 		if c.pull == nil {
-			if err := c.startPull(); err != nil {
+			var err error
+			// A pull outlives the call that starts it, and ends with the connection.
+			if c.pull, err = c.durable.Fetch(c.reader.spec.Settings.InFlight, jetstream.FetchMaxWait(pullExpiry)); err != nil {
 				return brokers.Delivery{}, err
 			}
 		}
@@ -58,21 +58,12 @@ func (c *puller) Next(ctx context.Context) (brokers.Delivery, error) {
 			}
 			err := c.pull.Error()
 			c.pull = nil
-			c.endPull()
-			if err != nil && !errors.Is(err, context.DeadlineExceeded) {
+			if err != nil {
 				return brokers.Delivery{}, err
 			}
 		}
 	}
 	return brokers.Delivery{}, ctx.Err()
-}
-
-// startPull gives the pull a context of its own, since it outlives the call of Next that starts it.
-func (c *puller) startPull() (err error) {
-	var ctx context.Context
-	ctx, c.endPull = context.WithTimeout(context.Background(), pullExpiry)
-	c.pull, err = c.durable.Fetch(c.reader.spec.Settings.InFlight, jetstream.FetchContext(ctx))
-	return err
 }
 
 func (c *puller) deliver(m jetstream.Msg) (brokers.Delivery, error) {
@@ -88,7 +79,7 @@ func (c *puller) deliver(m jetstream.Msg) (brokers.Delivery, error) {
 	c.reader.remember(c.sequence, number)
 	delivery := brokers.Delivery{Number: number, Counters: runs.Counters{counterDeliveries: int(meta.NumDelivered)}}
 	if meta.NumDelivered > 1 {
-		delivery.Headers = runs.Headers{counterSequence: fmt.Sprint(meta.Sequence.Stream), "consumer_seq": fmt.Sprint(meta.Sequence.Consumer)}
+		delivery.Headers = runs.Headers{counterSequence: strconv.FormatUint(meta.Sequence.Stream, 10), "consumer_seq": strconv.FormatUint(meta.Sequence.Consumer, 10)}
 	}
 	return delivery, nil
 }
@@ -128,7 +119,6 @@ func (c *puller) Leave(ctx context.Context) error {
 func (c *puller) disconnect() {
 	c.reader.members--
 	c.client.Conn().Close()
-	c.endPull()
 }
 
 func (c *puller) Crash(context.Context) (held []int, _ error) {

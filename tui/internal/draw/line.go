@@ -38,6 +38,7 @@ const (
 
 type span struct {
 	text   string
+	width  int // measured once, since a frame asks for it many times
 	tone   Tone
 	weight weight
 }
@@ -45,17 +46,22 @@ type span struct {
 // Line is one row of styled text.
 type Line []span
 
+func (t Tone) line(text string, w weight) Line {
+	text = report.Printable(text)
+	return Line{{text, ansi.StringWidth(text), t, w}}
+}
+
 // Text returns a line in this tone.
-func (t Tone) Text(text string) Line { return Line{{report.Printable(text), t, regular}} }
+func (t Tone) Text(text string) Line { return t.line(text, regular) }
 
 // Textf returns a formatted line in this tone.
 func (t Tone) Textf(format string, args ...any) Line { return t.Text(fmt.Sprintf(format, args...)) }
 
 // Bold returns a bold line in this tone.
-func (t Tone) Bold(text string) Line { return Line{{report.Printable(text), t, bold}} }
+func (t Tone) Bold(text string) Line { return t.line(text, bold) }
 
 // Inverse returns text on a field of this tone.
-func (t Tone) Inverse(text string) Line { return Line{{report.Printable(text), t, inverse}} }
+func (t Tone) Inverse(text string) Line { return t.line(text, inverse) }
 
 // Badge is Inverse with a margin.
 func (t Tone) Badge(text string) Line { return t.Inverse(" " + text + " ") }
@@ -74,7 +80,7 @@ func wrap(text string, width int, style func(string) Line) (block Block) {
 }
 
 // Space returns n blanks.
-func Space(n int) Line { return Line{{text: strings.Repeat(" ", max(n, 0))}} }
+func Space(n int) Line { return Line{{text: strings.Repeat(" ", max(n, 0)), width: max(n, 0)}} }
 
 // Join puts lines end to end.
 func Join(parts ...Line) Line { return slices.Concat(parts...) }
@@ -109,7 +115,7 @@ func FirstThatFits(width int, lines ...Line) Line {
 // Width is the number of cells that the line takes.
 func (l Line) Width() (width int) {
 	for _, s := range l {
-		width += ansi.StringWidth(s.text)
+		width += s.width
 	}
 	return width
 }
@@ -124,18 +130,20 @@ func (l Line) Cut(width int) Line {
 		if width <= 0 {
 			break
 		}
-		if taken := ansi.StringWidth(s.text); taken < width {
-			cut, width = append(cut, s), width-taken
+		if s.width < width {
+			cut, width = append(cut, s), width-s.width
 			continue
 		}
-		s.text = ansi.Truncate(s.text, width-1, "") + "…"
-		return append(cut, s)
+		return append(cut, s.tone.line(ansi.Truncate(s.text, width-1, "")+"…", s.weight)...)
 	}
 	return cut
 }
 
 // Fit cuts or pads the line to exactly width.
 func (l Line) Fit(width int) Line {
+	if l.Width() == width {
+		return slices.Clip(l)
+	}
 	cut := l.Cut(width)
 	return Join(cut, Space(width-cut.Width()))
 }

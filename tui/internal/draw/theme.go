@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // palette gives each tone on a light and on a dark background. Good leans to
@@ -19,8 +20,8 @@ var palette = [toneCount]struct{ light, dark string }{
 
 // Theme turns blocks into terminal output.
 type Theme struct {
-	styles [toneCount][weightCount]lipgloss.Style
-	ascii  bool
+	openings [toneCount][weightCount]string // the escape sequence of each style, or none
+	ascii    bool
 }
 
 // NewTheme returns the theme for a dark or a light background.
@@ -31,29 +32,38 @@ func NewTheme(dark, ascii bool) *Theme {
 		if Tone(tone) != Plain {
 			style = style.Foreground(pick(lipgloss.Color(colours.light), lipgloss.Color(colours.dark)))
 		}
-		theme.styles[tone] = [weightCount]lipgloss.Style{regular: style, bold: style.Bold(true), inverse: style.Bold(true).Reverse(true)}
+		// Rendering each span through its style would take most of a frame's time.
+		for w, styled := range [weightCount]lipgloss.Style{regular: style, bold: style.Bold(true), inverse: style.Bold(true).Reverse(true)} {
+			theme.openings[tone][w], _, _ = strings.Cut(styled.Render("|"), "|")
+		}
 	}
 	return theme
 }
 
 // Render returns the block with its styles as escape sequences.
 func (t *Theme) Render(block Block) string {
-	var out, run strings.Builder
+	var out strings.Builder
 	for row, line := range block {
 		if row > 0 {
 			out.WriteByte('\n')
 		}
-		for i, s := range line {
-			if t.ascii {
+		open := ""
+		change := func(to string) {
+			if to != open && open != "" {
+				out.WriteString(ansi.ResetStyle)
+			}
+			if to != open {
+				out.WriteString(to)
+			}
+			open = to
+		}
+		for _, s := range line {
+			if change(t.openings[s.tone][s.weight]); t.ascii {
 				s.text = toASCII(s.text)
 			}
-			run.WriteString(s.text)
-			if i+1 < len(line) && line[i+1].tone == s.tone && line[i+1].weight == s.weight {
-				continue
-			}
-			out.WriteString(t.styles[s.tone][s.weight].Render(run.String()))
-			run.Reset()
+			out.WriteString(s.text)
 		}
+		change("")
 	}
 	return out.String()
 }
