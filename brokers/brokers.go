@@ -126,7 +126,8 @@ type Spec struct {
 type Message struct {
 	Number    int
 	Key       string
-	Tombstone bool // it deletes its key
+	Tombstone bool   // it deletes its key
+	Payload   []byte // the user's own, or nil for its number
 	Partition int
 	Offset    runs.OptInt // known once it is stored, where the broker has offsets
 }

@@ -14,6 +14,10 @@ var (
 	ErrUnsupported = errors.New("unsupported")
 	// ErrDenied marks a login that failed or a right that is missing. Its message has the fix.
 	ErrDenied = errors.New("denied")
+	// ErrIncomplete marks a name that stands for several things to watch.
+	ErrIncomplete = errors.New("incomplete name")
+	// ErrUnnamed marks a broker that must be the user's own, where they have named none.
+	ErrUnnamed = errors.New("unnamed")
 	// ErrEvicted marks a consumer that the broker has dismissed for not answering. It is a finding too.
 	ErrEvicted = errors.New("evicted")
 )
@@ -36,6 +40,11 @@ func Unsupported(format string, args ...any) error {
 // Denied returns an error that matches ErrDenied.
 func Denied(format string, args ...any) error {
 	return marked{fmt.Errorf(format, args...), ErrDenied}
+}
+
+// Unnamed returns an error that matches ErrUnnamed and ErrInvalid.
+func Unnamed(format string, args ...any) error {
+	return marked{Invalid(format, args...), ErrUnnamed}
 }
 
 // Evicted returns an error that matches ErrEvicted.

@@ -26,6 +26,8 @@ type Setup struct {
 	Compacts bool
 	// BlindAcks is true where the broker keeps track of acks, and confirms none.
 	BlindAcks bool
+	// Hosts is true where a reader is a Host.
+	Hosts bool
 	// RealOnly is true where no embedded broker can play the setup.
 	RealOnly bool
 	// StandIns are the versions that have a stand-in.

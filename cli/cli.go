@@ -46,7 +46,7 @@ func Main(ctx context.Context, args []string) int {
 		return exitBadInput
 	case errors.Is(err, brokers.ErrInvalid), errors.Is(err, runs.ErrUnwritable):
 		return exitBadInput
-	case errors.Is(err, errUnmet), errors.Is(err, errDiffer):
+	case errors.Is(err, errUnmet), errors.Is(err, errCheckFailed), errors.Is(err, errDiffer):
 		return exitUnmet
 	}
 	return exitCannotTell

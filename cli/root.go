@@ -66,7 +66,8 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.Var(&a.theme, "theme", "the terminal's background, `dark|light`, if it does not say so itself")
 	flags.IntVar(&a.fps, "fps", tui.DefaultFPS, "redraw a run `N` times a second; 2 suits a slow link")
 	root.AddCommand(a.listCommand(), a.runCommand(), showCommand(), a.suiteCommand(), a.summaryCommand(),
-		a.playCommand(), diffCommand(), a.exportCommand(), a.learnCommand(), a.chooseCommand(), labCommand(), a.doctorCommand(), a.cleanCommand())
+		a.playCommand(), diffCommand(), a.exportCommand(), a.learnCommand(), a.chooseCommand(), labCommand(), a.doctorCommand(), a.cleanCommand(),
+		a.tapCommand(), a.watchCommand(), a.checkCommand())
 	return root
 }
 

@@ -3,12 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,9 +20,10 @@ import (
 const maxRepeat = 10_000
 
 type runFlags struct {
-	plain, json, dryRun bool
-	set                 []string
-	repeat              int
+	output
+	dryRun bool
+	set    []string
+	repeat int
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -44,8 +43,7 @@ func (a *app) runCommand() *cobra.Command {
 			return flags.run(cmd.Context(), a.screens(), args)
 		},
 	}
-	cmd.Flags().BoolVar(&flags.plain, "plain", false, "print lines instead of the live screen")
-	cmd.Flags().BoolVar(&flags.json, "json", false, "print each run's JSON on one line")
+	flags.addFlags(cmd)
 	cmd.Flags().StringArrayVar(&flags.set, "set", nil, "change a knob, as `KNOB=VALUE` (repeatable)")
 	cmd.Flags().IntVar(&flags.repeat, "repeat", 1, "run it `N` times")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, dryRunUsage)
@@ -63,7 +61,7 @@ func (f runFlags) run(ctx context.Context, screens tui.App, args []string) error
 	if printTargets(runner.Connector, plan); f.dryRun {
 		return printDryRun(runner, []probes.Plan{plan}, f.json)
 	}
-	if !f.plain && !f.json && onTerminal() {
+	if f.onScreen() {
 		return f.runOnScreen(ctx, screens, plan)
 	}
 	var outcomes []probes.Outcome
@@ -94,48 +92,6 @@ func printSeries(runner probes.Runner, outcomes []probes.Outcome) error {
 	return report.WriteText(os.Stdout, report.Tables(made, runner.Layout()))
 }
 
-// unlessStuck gives up on output that nobody reads, once a signal has come and the run is saved and cleaned up.
-func unlessStuck(ctx context.Context, live *probes.Live, print func() error) error {
-	const grace = 2 * time.Second
-	printed := make(chan error, 1)
-	go func() { printed <- print() }()
-	select {
-	case err := <-printed:
-		return err
-	case <-ctx.Done():
-		live.Wait()
-	}
-	select {
-	case err := <-printed:
-		return err
-	case <-time.After(grace):
-		return ctx.Err()
-	}
-}
-
-// print sees a run to its end. When nobody reads the output any more, it stops the run.
-func (f runFlags) print(live *probes.Live) error {
-	var err error
-	if !f.json {
-		if err = follow(os.Stdout, live); err != nil {
-			live.Stop()
-		}
-	}
-	outcome := live.Wait()
-	switch {
-	case err != nil || !outcome.Ran():
-	case f.json:
-		err = json.NewEncoder(os.Stdout).Encode(outcome.Run)
-	default:
-		err = printResult(os.Stdout, outcome.Run)
-	}
-	printSaved(outcome)
-	if isInterruption(err) && outcome.Err != nil {
-		printError(outcome.Err) // an interruption is not printed, nor what is joined to it
-	}
-	return errors.Join(outcome.Err, err)
-}
-
 // runOnScreen leaves each result behind in the terminal once the screen has closed.
 func (f runFlags) runOnScreen(ctx context.Context, screens tui.App, plan probes.Plan) error {
 	runner := screens.Runner
@@ -145,17 +101,7 @@ func (f runFlags) runOnScreen(ctx context.Context, screens tui.App, plan probes.
 		return err
 	}
 	outcomes, err := screens.Watch(ctx, plan, live, f.repeat)
-	interrupted := errors.Is(err, context.Canceled)
-	for _, outcome := range outcomes {
-		if interrupted && outcome.Err != nil {
-			printError(outcome.Err) // an interruption is not printed, nor what is joined to it
-		}
-		if outcome.Ran() {
-			err = errors.Join(err, printHeader(os.Stdout, outcome.Run.Header), printResult(os.Stdout, outcome.Run))
-		}
-		printSaved(outcome)
-		err = errors.Join(err, outcome.Err)
-	}
+	err = printOutcomes(outcomes, err)
 	// The user may have gone on to other runs, which are not what the exit code is about.
 	asked := probes.RunsOf(outcomes[:min(len(outcomes), f.repeat)])
 	return cmp.Or(errors.Join(err, printSeries(runner, outcomes)), judge(asked...))
@@ -163,8 +109,6 @@ func (f runFlags) runOnScreen(ctx context.Context, screens tui.App, plan probes.
 
 func (f runFlags) plan(setups []brokers.Setup, args []string) (probes.Plan, error) {
 	switch {
-	case f.plain && f.json:
-		return probes.Plan{}, brokers.Invalid("--plain and --json cannot go together; choose one")
 	case f.repeat < 1 || f.repeat > maxRepeat:
 		return probes.Plan{}, brokers.Invalid("--repeat is %d, but must be from 1 to %d", f.repeat, maxRepeat)
 	case len(args) > 2:
@@ -183,13 +127,21 @@ func (f runFlags) plan(setups []brokers.Setup, args []string) (probes.Plan, erro
 	if err := errors.Join(experimentErr, setupErr); err != nil {
 		return probes.Plan{}, err
 	}
-	overrides := runs.Knobs{}
-	for _, setting := range f.set {
-		name, value, found := strings.Cut(setting, "=")
-		if !found {
-			return probes.Plan{}, brokers.Invalid("--set %q has no value; write it as KNOB=VALUE, such as --set messages=20", setting)
-		}
-		overrides[probes.KnobName(name)] = runs.KnobValue(value)
+	overrides, err := parseSettings(f.set)
+	if err != nil {
+		return probes.Plan{}, err
 	}
 	return scenario.Plan(setup, overrides)
+}
+
+func parseSettings(settings []string) (runs.Knobs, error) {
+	knobs := runs.Knobs{}
+	for _, setting := range settings {
+		name, value, found := strings.Cut(setting, "=")
+		if !found {
+			return nil, brokers.Invalid("--set %q has no value; write it as KNOB=VALUE, such as --set messages=20", setting)
+		}
+		knobs[probes.KnobName(name)] = runs.KnobValue(value)
+	}
+	return knobs, nil
 }

@@ -38,7 +38,8 @@ func (a *app) summaryCommand() *cobra.Command {
 				paths = []string{a.runsDir}
 			}
 			all, unreadable := gather(all, paths)
-			if len(all) == 0 {
+			// The tables compare experiments, which a tap, a watch and a check are not.
+			if all = slices.DeleteFunc(all, func(run runs.Run) bool { return run.IsObserved() }); len(all) == 0 {
 				return errors.Join(unreadable, brokers.Invalid("found no runs in %s; make some with `ackscope suite`, or use --recorded", strings.Join(paths, ", ")))
 			}
 			tables := report.Tables(all, a.runner().Layout())

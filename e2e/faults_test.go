@@ -43,7 +43,7 @@ func mustExit(t *testing.T, want int, args ...string) string {
 	return stdout + stderr
 }
 
-func onlyRun(t *testing.T, dir string) runs.Run {
+func onlyRun(t testing.TB, dir string) runs.Run {
 	t.Helper()
 	saved, err := runs.Store{Dir: dir}.List()
 	if err != nil || len(saved) != 1 {

@@ -31,6 +31,9 @@ func TestMain(m *testing.M) {
 	if config := os.Getenv(natsConfigVariable); config != "" {
 		serveNATS(config)
 	}
+	if len(os.Args) == 3 && os.Args[1] == natsWorkerWord {
+		workOnNATS(os.Args[2])
+	}
 	os.Exit(buildAndTest(m))
 }
 
@@ -90,7 +93,7 @@ func runJSON(t *testing.T, args ...string) []runs.Run {
 	return printed
 }
 
-func requireResultFollowsFromEvents(t *testing.T, run runs.Run) {
+func requireResultFollowsFromEvents(t testing.TB, run runs.Run) {
 	t.Helper()
 	if again := runs.Fold(run.Events).Result(); !reflect.DeepEqual(again, run.Result) {
 		t.Errorf("the run reports\n%+v\nbut its events give\n%+v", run.Result, again)

@@ -64,13 +64,6 @@ func BenchmarkLabLoopRate(b *testing.B) {
 	}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func bareKafka(b *testing.B, address string) func() error {
 	ctx, admin := context.WithoutCancel(b.Context()), must(kadm.NewOptClient(kgo.SeedBrokers(address)))
 	must(admin.CreateTopic(ctx, 1, 1, nil, "bare"))

@@ -92,11 +92,7 @@ func (r Runner) carryOne(ctx context.Context, setup brokers.Setup) (_ runs.Run, 
 		return runs.Run{}, err
 	}
 	defer os.RemoveAll(r.Store.Dir)
-	scenario := Scenario{Name: "doctor"}
-	if err := scenario.parse([]byte("knobs.messages = 1")); err != nil {
-		return runs.Run{}, err
-	}
-	plan, err := scenario.Plan(setup, nil)
+	plan, err := Blank("doctor").Plan(setup, runs.Knobs{KnobMessages: "1"})
 	if err != nil {
 		return runs.Run{}, err
 	}

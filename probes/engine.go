@@ -61,7 +61,7 @@ func newEngine(plan Plan, driver brokers.Driver, journal *runs.Journal) *engine 
 func (e *engine) play(ctx context.Context, name string) error {
 	ctx, e.abort = context.WithCancelCause(ctx)
 	defer e.abort(nil)
-	e.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: e.plan.outline()})
+	e.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: e.plan.Outline()})
 
 	err := e.takeSteps(ctx, name)
 	e.haltHandlers()

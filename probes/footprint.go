@@ -34,8 +34,11 @@ func (r Runner) nameFor(id string) string {
 
 // Footprint lists what a run of the plan would create, with ID in the place of its random id.
 func (r Runner) Footprint(plan Plan) []brokers.Resource {
-	return plan.setup.Creates(plan.spec(r.nameFor("ID")))
+	return plan.setup.Creates(r.Spec(plan, "ID"))
 }
+
+// Spec is what a driver needs for the run with that id, but for its Record.
+func (r Runner) Spec(plan Plan, id string) brokers.Spec { return plan.spec(r.nameFor(id)) }
 
 func (p Plan) spec(name string) brokers.Spec {
 	spec := brokers.Spec{Name: name, Settings: p.settings.Settings}

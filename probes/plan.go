@@ -124,8 +124,11 @@ func (p Plan) racesTheClock() bool {
 		slices.ContainsFunc(p.steps, func(st step) bool { return st.work != nil })
 }
 
-// outline is what a run's events need in order to be judged alone.
-func (p Plan) outline() *runs.Plan {
+// Budget is the time after which a run is ended.
+func (p Plan) Budget() time.Duration { return p.settings.budget }
+
+// Outline is what a run's events need in order to be judged alone.
+func (p Plan) Outline() *runs.Plan {
 	s := p.settings
 	outline := &runs.Plan{
 		Messages: s.messages, FirstMessage: s.firstMessage, Partitions: s.Partitions, FailOn: s.failOn,

@@ -147,7 +147,7 @@ func TestEachKeyStaysInOnePartition(t *testing.T) {
 			got = append(got, fmt.Sprintf("%d:%s@%d", m.Number, m.Key, m.Partition))
 		}
 	}
-	if want := "0:a@0 1:k1@1 2:k2@2 3:k3@0 4:k0@0 5:k1@1 6:k2@2 7:k2@2 8:b@2"; strings.Join(got, " ") != want || plan.outline().Keys != 6 {
-		t.Errorf("got %v and %d keys, want %s", got, plan.outline().Keys, want)
+	if want := "0:a@0 1:k1@1 2:k2@2 3:k3@0 4:k0@0 5:k1@1 6:k2@2 7:k2@2 8:b@2"; strings.Join(got, " ") != want || plan.Outline().Keys != 6 {
+		t.Errorf("got %v and %d keys, want %s", got, plan.Outline().Keys, want)
 	}
 }

@@ -91,6 +91,15 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 	}), nil
 }
 
+// Conclude ends a journal and saves its run. Err is what went wrong in that, if anything did.
+func Conclude(header runs.Header, journal *runs.Journal, end runs.Event, recording *runs.Recording, err error) Outcome {
+	journal.Record(end)
+	events := journal.Since(0)
+	run := runs.Run{Header: header, Ended: end.Ended, Error: end.Text, Result: runs.Fold(events).Result(), Events: events}
+	path, saveErr := recording.Save(run)
+	return Outcome{Run: run, Path: path, Err: errors.Join(err, saveErr)}
+}
+
 // Go makes a run in the background. Its context ends when the run is stopped.
 func Go(ctx context.Context, header runs.Header, source runs.Source, run func(context.Context) Outcome) *Live {
 	ctx, stop := context.WithCancel(ctx)

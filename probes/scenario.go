@@ -192,3 +192,10 @@ func everySetup(setups []brokers.Setup) brokers.Setup {
 	}
 	return all
 }
+
+// Blank is the scenario of an empty file: one reader, one publish, and every default.
+func Blank(name string) Scenario {
+	s := Scenario{Name: name}
+	_ = s.parse(nil) // nothing in it can be wrong
+	return s
+}

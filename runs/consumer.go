@@ -24,6 +24,9 @@ type Consumer struct {
 	LargestFetch int
 	Answers      []Answer // in the pass under way
 	Lines        []Line   // the most recent
+	Status       string   // in the place of lines, where no delivery can be seen
+
+	overlaps bool // whether it may be given a message before it has answered the last
 }
 
 // Answer counts how often a consumer sent one verb.
@@ -70,6 +73,11 @@ func (c *Consumer) apply(e Event) {
 		c.answer(e, e.Count)
 	case KindAck, KindFail:
 		c.answer(e, 1)
+	case KindTotals:
+		c.Deliveries += e.Count
+		c.count(e.Verb, e.Name == TotalsFailed, e.Count)
+	case KindStatus:
+		c.Status = e.Text
 	case KindPause:
 		c.Paused = append(c.Paused, e.Partition)
 		c.note(e, e.Text)
@@ -96,21 +104,27 @@ func (c *Consumer) openLine(message int) int {
 		if line.Message == message && line.Verb == "" {
 			return i
 		}
-		break
+		if !c.overlaps {
+			break
+		}
 	}
 	return -1
 }
 
 func (c *Consumer) add(line Line) { c.Lines = appendRecent(c.Lines, line, keptLines) }
 
-func (c *Consumer) answer(e Event, count int) {
-	failed := e.Kind != KindAck
-	i := slices.IndexFunc(c.Answers, func(a Answer) bool { return a.Verb == e.Verb && a.Failed == failed })
+func (c *Consumer) count(verb string, failed bool, count int) {
+	i := slices.IndexFunc(c.Answers, func(a Answer) bool { return a.Verb == verb && a.Failed == failed })
 	if i < 0 {
 		i = len(c.Answers)
-		c.Answers = append(c.Answers, Answer{Verb: e.Verb, Failed: failed})
+		c.Answers = append(c.Answers, Answer{Verb: verb, Failed: failed})
 	}
 	c.Answers[i].Count += count
+}
+
+func (c *Consumer) answer(e Event, count int) {
+	failed := e.Kind != KindAck
+	c.count(e.Verb, failed, count)
 	c.Holding, c.Since = OptInt{}, e.At()
 
 	last := c.openLine(e.Message.N)

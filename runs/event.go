@@ -39,6 +39,12 @@ const (
 	KindVerdict     Kind = "verdict"     // the broker is done with an unhandled message
 	KindAudit       Kind = "audit"       // what the broker still has for a reader
 	KindRefused     Kind = "refused"     // the broker would not rewind a reader or, with Name "reader", make one
+	KindSeen        Kind = "seen"        // a message of someone else's gets its number, for the id in Name
+	KindTotals      Kind = "totals"      // Count answers to messages that have no number
+	KindStatus      Kind = "status"      // what is known of a consumer whose deliveries cannot be seen
+	KindTerms       Kind = "terms"       // what governs a watched queue, in words
+	KindWarning     Kind = "warning"     // a warning or a suspicion is raised or, with no text, withdrawn
+	KindJudgement   Kind = "judgement"   // what a check makes of a consumer
 	KindEnd         Kind = "end"         // the run is over
 )
 
@@ -56,6 +62,7 @@ const (
 	LeftAway    = "away"    // the scenario stopped it
 	LeftStopped = "stopped" // it halted at a failure
 	LeftCrashed = "crashed"
+	LeftGone    = "gone"    // someone else's, for a reason of its own
 	LeftEvicted = "evicted" // the broker ended its subscription
 )
 
@@ -107,6 +114,10 @@ type Plan struct {
 	Keys int `json:"keys,omitempty"`
 	// Prunes is true where retention, a trim or compaction may remove messages.
 	Prunes bool `json:"prunes,omitempty"`
+	// Observed is true where the consumers are the user's own, and may hold many messages at once.
+	Observed bool `json:"observed,omitempty"`
+	// Open is true where the messages are not the run's own. Some get numbers as they are seen, and the rest are counted.
+	Open bool `json:"open,omitempty"`
 	// Tables is true where each message sets or deletes its key's row in a table.
 	Tables bool `json:"tables,omitempty"`
 }
@@ -121,6 +132,14 @@ type Rules struct {
 	Deliveries int `json:"deliveries,omitempty"`
 	// TimeoutMillis is how long a consumer may take to answer, where the run sets that.
 	TimeoutMillis int64 `json:"timeout_ms,omitempty"`
+}
+
+// Tolerated is the number of attempts past which a message counts as looping.
+func (r Rules) Tolerated() int {
+	if r.Limit.Set {
+		return r.Deliveries
+	}
+	return DetailedAttempts
 }
 
 // Counters are figures that a broker keeps, under the broker's own names.

@@ -79,15 +79,7 @@ func (t *Tally) standsOn(r *Reader, message int) bool {
 
 func (r *Reader) loopsOn(message int) bool {
 	p := r.Progress(message)
-	return !r.Rules.Offsets && !p.Resolved() && p.Attempts > r.tolerated()
-}
-
-// tolerated is the number of attempts past which a message counts as looping.
-func (r *Reader) tolerated() int {
-	if r.Rules.Limit.Set {
-		return r.Rules.Deliveries
-	}
-	return DetailedAttempts
+	return !r.Rules.Offsets && !p.Resolved() && p.Attempts > r.Rules.Tolerated()
 }
 
 func (t *Tally) waitsBehindTrouble(r *Reader, message int) bool {
@@ -98,7 +90,7 @@ func (t *Tally) waitsBehindTrouble(r *Reader, message int) bool {
 	}
 	// A loop holds others back only if nothing else gets through between its turns.
 	othersInHand := r.inHand > 1 || r.inHand == 1 && !r.Progress(r.latest).InHand
-	return r.streak > r.tolerated() && !othersInHand && r.loopsOn(r.latest) && slices.Contains(r.Troubled, r.latest)
+	return r.streak > r.Rules.Tolerated() && !othersInHand && r.loopsOn(r.latest) && slices.Contains(r.Troubled, r.latest)
 }
 
 // Evidence says what the fate of a message rests on.
@@ -119,6 +111,8 @@ func (t *Tally) Evidence(r *Reader, message int) string {
 		return fmt.Sprintf("acknowledged on attempt %d; %s", attempts, audited)
 	case fate == Looping && r.Rules.Limit.Set:
 		return fmt.Sprintf("delivered %d times where a limit of %d allows %d; %s", attempts, r.Rules.Limit.N, r.Rules.Deliveries, audited)
+	case fate == Looping && t.Plan.Open:
+		return fmt.Sprintf("delivered %d times, and still coming back", attempts)
 	case fate == Looping:
 		return fmt.Sprintf("delivered %d times with no limit; %s", attempts, audited)
 	case !t.Placement(message).Stored:

@@ -71,6 +71,9 @@ func (j *Journal) Since(n int) []Event {
 func (j *Journal) Record(e Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if len(j.events) > 0 && j.events[len(j.events)-1].Kind == KindEnd {
+		return // a broker may still have something to say
+	}
 	switch e.Kind {
 	case KindGauge, KindPosition:
 		if j.changes(e) {

@@ -41,6 +41,9 @@ type Recording struct {
 
 // Record starts a run's partial file. Save or Discard must follow.
 func (s Store) Record(header Header, source Source) (*Recording, error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
 	file, err := os.OpenFile(s.stem(header)+partialEnding, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o644)
 	if err != nil {
 		return nil, s.unwritable(err)

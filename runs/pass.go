@@ -15,6 +15,7 @@ type Pass struct {
 	Handovers []Handover
 
 	order       []int // messages, as they were handled
+	counted     int   // handlings of messages that have no number
 	handles     map[string]int
 	keyPlaces   map[string]int // in Keys
 	first, last time.Duration

@@ -44,9 +44,9 @@ type Progress struct {
 	Handles  int
 	InHand   bool
 
-	removed bool
-	acks    int // the handles that the broker took
-	verdict Fate
+	removed, troubled bool
+	acks              int // the handles that the broker took
+	verdict           Fate
 }
 
 type audit struct {
@@ -116,6 +116,9 @@ func (r *Reader) apply(c *Consumer, e Event) {
 		switch e.Kind {
 		case KindDeliver:
 			p.InHand = true
+			if p.verdict == Unknown {
+				p.verdict = "" // it was not gone after all
+			}
 			r.countAttempts(p, e, 1)
 		case KindRepeat:
 			r.countAttempts(p, e, e.Count)
@@ -193,7 +196,11 @@ func (r *Reader) countAttempts(p *Progress, e Event, count int) {
 			r.firstTry = e.At()
 		}
 	}
-	p.Attempts += count
+	if r.plan.Observed {
+		p.Attempts = max(p.Attempts, e.Attempt) // not every one is in the journal, or was even seen
+	} else {
+		p.Attempts += count
+	}
 	if p.Attempts > 1 && len(e.Counters) > 0 {
 		r.counters[e.Message.N] = e.Counters
 	}
@@ -205,8 +212,8 @@ func (r *Reader) countAttempts(p *Progress, e Event, count int) {
 }
 
 func (r *Reader) markTroubled(message int) {
-	if !slices.Contains(r.Troubled, message) {
-		r.Troubled = append(r.Troubled, message)
+	if p := growTo(&r.progress, message-r.plan.FirstMessage); !p.troubled {
+		p.troubled, r.Troubled = true, append(r.Troubled, message)
 	}
 }
 

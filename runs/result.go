@@ -33,6 +33,12 @@ type Result struct {
 	StaleKeys []string `json:"stale_keys,omitzero"`
 	// Gauges are the broker's figures at the end of the first pass.
 	Gauges Counters `json:"gauges,omitempty"`
+	// Answers counts each verb, and Warnings and Check say what to make of them, where the consumers are the user's own.
+	Answers  Counters   `json:"answers,omitempty"`
+	Warnings []Warning  `json:"warnings,omitempty"`
+	Check    *Judgement `json:"check,omitempty"`
+	// Terms says what governs a watched queue.
+	Terms string `json:"terms,omitempty"`
 	// Policy is set where the broker was asked for it.
 	Policy *Policy `json:"policy,omitempty"`
 	// Evidence is what the broker had left for the first reader at that time.
@@ -48,6 +54,7 @@ type Result struct {
 // Failing is the story of the message that was set to fail.
 type Failing struct {
 	Message  int    `json:"message"`
+	ID       string `json:"id,omitempty"` // its own, where it is not the run's
 	Attempts int    `json:"attempts"`
 	Fate     Fate   `json:"fate"`
 	Evidence string `json:"evidence"`
@@ -145,6 +152,9 @@ func (t *Tally) Result() Result {
 	result.RewindMissed = t.Plan.Rewinds && !result.Replayed.Set
 	if len(first.Readers) > 1 {
 		result.Readers = len(first.Readers)
+	}
+	if t.Plan.Observed {
+		t.addObserved(&result, first)
 	}
 	return result
 }

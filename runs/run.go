@@ -77,11 +77,14 @@ type Header struct {
 // NewHeader describes an experiment that starts now, under a fresh id.
 func NewHeader(experiment, setup string, knobs Knobs, broker Broker) Header {
 	return Header{
-		Format: format, Kind: "experiment", ID: strings.ToLower(rand.Text()[:10]),
+		Format: format, Kind: Experiment, ID: strings.ToLower(rand.Text()[:10]),
 		Started:    time.Now().UTC().Truncate(time.Millisecond),
 		Experiment: experiment, Setup: setup, Knobs: knobs, Broker: broker,
 	}
 }
+
+// IsObserved is true where the consumers are the user's own.
+func (h Header) IsObserved() bool { return h.Kind == Tap || h.Kind == Watch || h.Kind == Check }
 
 // Since returns the run's events from index n on.
 func (r *Run) Since(n int) []Event { return r.Events[n:] }

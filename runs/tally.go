@@ -31,6 +31,8 @@ type Tally struct {
 	Failures  Rate
 	Refused   []Refusal
 	Alerts    []string
+	Warnings  []Warning
+	Terms     string
 	Fixed     bool
 
 	applied          int
@@ -41,6 +43,7 @@ type Tally struct {
 	passes           []*Pass
 	resetRefused     string
 	policy           *Policy
+	judgement        *Judgement
 }
 
 // Placement is where the broker stored a message.
@@ -48,6 +51,7 @@ type Placement struct {
 	Stored    bool // whether the broker ever confirmed it
 	Tombstone bool
 	Key       string
+	ID        string // the message's own, or a hash of it, where it is not the run's
 	Partition int
 	Offset    OptInt
 	Removed   Fate // set once it is no longer stored
@@ -100,6 +104,9 @@ func (t *Tally) CatchUp(source Source) {
 func (t *Tally) Apply(e Event) {
 	t.applied++
 	t.Now = e.At()
+	if e.Kind == KindSeen {
+		t.see(e)
+	}
 	if e.Message.Set && !t.Plan.has(e.Message.N) {
 		return
 	}
@@ -133,11 +140,17 @@ func (t *Tally) Apply(e Event) {
 		}
 	case KindRefused:
 		t.refuse(e)
+	case KindWarning:
+		t.warn(e)
+	case KindTerms:
+		t.Terms = e.Text
+	case KindJudgement:
+		t.judgement = &Judgement{e.Name, e.Text}
 	case KindEnd:
 		t.Ended = e.Ended
 	case KindReader, KindPosition, KindVerdict, KindAudit:
 		t.applyToReader(e)
-	case KindJoin, KindAssign, KindLeave, KindDeliver, KindAck, KindFail, KindRepeat, KindUnconfirmed, KindPause, KindResume:
+	case KindJoin, KindAssign, KindLeave, KindDeliver, KindAck, KindFail, KindRepeat, KindUnconfirmed, KindPause, KindResume, KindTotals, KindStatus:
 		t.applyToConsumer(e)
 	}
 }
@@ -238,7 +251,7 @@ func (t *Tally) applyToReader(e Event) {
 func (t *Tally) consumerOf(e Event) *Consumer {
 	c := itemAt(t.Consumers, slices.IndexFunc(t.Consumers, func(c *Consumer) bool { return c.Name == e.Consumer }))
 	if c == nil && e.Kind == KindJoin {
-		c = &Consumer{Name: e.Consumer, Reader: e.Reader, Team: e.Name}
+		c = &Consumer{Name: e.Consumer, Reader: e.Reader, Team: e.Name, overlaps: t.Plan.Observed}
 		t.Consumers = append(t.Consumers, c)
 		if r := t.Pass().Reader(e.Reader); r != nil {
 			r.members = append(r.members, c)
@@ -258,7 +271,9 @@ func (t *Tally) applyToConsumer(e Event) {
 		return
 	}
 	reader.countIdleTime(e.At(), t.Published)
-	pass.followHandovers(reader, consumer, e)
+	if !t.Plan.Observed {
+		pass.followHandovers(reader, consumer, e)
+	}
 	reader.apply(consumer, e)
 	consumer.apply(e)
 
@@ -272,6 +287,12 @@ func (t *Tally) applyToConsumer(e Event) {
 		t.Failures.add(e.At(), 1)
 	case KindRepeat:
 		t.Failures.addSlice(e.At(), e.Count)
+	case KindTotals:
+		if e.Name == TotalsFailed {
+			t.Failures.addSlice(e.At(), e.Count)
+		} else {
+			pass.counted, pass.handles[e.Consumer] = pass.counted+e.Count, pass.handles[e.Consumer]+e.Count
+		}
 	case KindPause:
 		t.Alerts = appendRecent(t.Alerts, e.Text, keptNotices)
 	case KindUnconfirmed:

@@ -19,6 +19,9 @@ type headline struct {
 
 // headlineOf asks for the most pressing news first.
 func headlineOf(tally *runs.Tally, now time.Duration) headline {
+	if tally.Plan.Observed {
+		return ownHeadline(tally)
+	}
 	for _, source := range []func(*runs.Tally, time.Duration) headline{
 		haltHeadline, handoverHeadline, troubleHeadline, staleHeadline, lossHeadline, refusalHeadline, awayHeadline, deadlineHeadline, idleHeadline,
 	} {
@@ -40,5 +43,9 @@ func banner(tally *runs.Tally, now time.Duration, width int) draw.Block {
 		bars := min(max(width-left.Width()-rate.Width()-2, fewestBars), mostBars)
 		speed = draw.Join(h.tone.Text(draw.Sparkline(tally.Failures.History(now, bars))), rate)
 	}
-	return draw.Block{draw.Spread(left, speed, width), draw.Plain.Text(" " + h.why)}
+	why := draw.Block{draw.Plain.Text(" " + h.why)}
+	if tally.Plan.Observed {
+		why = draw.Plain.Wrap(h.why, width-2).Indent(1)
+	}
+	return draw.Stack(draw.Block{draw.Spread(left, speed, width)}, why, warnings(tally, width))
 }

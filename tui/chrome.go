@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -49,8 +50,18 @@ func runTitle(header runs.Header, status draw.Line, width int) draw.Line {
 // settings are the knobs that shape a run on its setup, the most telling first.
 type settings []draw.Line
 
-func settingsOf(setups []brokers.Setup, setupName string, knobs runs.Knobs) (s settings) {
-	var names []string
+func settingsOf(setups []brokers.Setup, header runs.Header) (s settings) {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(header.Knobs)), func(name string) bool { return header.Knobs[name] == "default" || header.Knobs[name] == "none" })
+	if !header.IsObserved() {
+		names = tellingKnobs(setups, header.Setup, header.Knobs)
+	}
+	for _, name := range names {
+		s = append(s, draw.Join(draw.Dim.Text(name+" "), draw.Plain.Text(string(header.Knobs[name]))))
+	}
+	return s
+}
+
+func tellingKnobs(setups []brokers.Setup, setupName string, knobs runs.Knobs) (names []string) {
 	if knobs[probes.KnobFailOn] != "none" {
 		names = append(names, probes.KnobOnFail)
 	}
@@ -68,14 +79,14 @@ func settingsOf(setups []brokers.Setup, setupName string, knobs runs.Knobs) (s s
 		}
 		names = append(names, usual...)
 	}
-	for _, name := range append(names, probes.KnobWork) {
-		s = append(s, draw.Join(draw.Dim.Text(name+" "), draw.Plain.Text(string(knobs[name]))))
-	}
-	return s
+	return append(names, probes.KnobWork)
 }
 
 // line shows as many as fit.
 func (s settings) line(width int) draw.Line {
+	if len(s) == 0 {
+		return nil
+	}
 	var choices []draw.Line
 	for n := len(s); n > 0; n-- {
 		choices = append(choices, draw.Join(draw.Space(1), draw.Separate(dot, s[:n]...)))

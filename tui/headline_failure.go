@@ -10,6 +10,12 @@ import (
 	"ackscope/tui/internal/draw"
 )
 
+const (
+	loopWord    = "loop"
+	retryWord   = "retry"
+	withNoLimit = ", with no limit"
+)
+
 // haltHeadline is about a consumer that has given up on a partition.
 func haltHeadline(tally *runs.Tally, _ time.Duration) headline {
 	for _, c := range tally.Consumers {
@@ -101,11 +107,11 @@ func troubleHeadline(tally *runs.Tally, _ time.Duration) headline {
 		return headline{}
 	}
 	progress, rules := reader.Progress(message), reader.Rules
-	verb, returns := failureVerb(tally), report.Count(progress.Attempts-1, "time")
+	verb, returns := failureVerb(tally, message), report.Count(progress.Attempts-1, "time")
 	switch fate := tally.Fate(reader, message); fate {
 	case runs.Looping:
-		h := headline{tone: draw.Bad, word: "loop", showsSpeed: true,
-			what: fmt.Sprintf("#%d has come back %s, with no limit", message, returns),
+		h := headline{tone: draw.Bad, word: loopWord, showsSpeed: true,
+			what: fmt.Sprintf("#%d has come back %s", message, returns) + withNoLimit,
 			why:  fmt.Sprintf("It fails, the consumer sends %s, and the broker delivers it again.", verb),
 		}
 		if rules.Limit.Set {
@@ -125,7 +131,7 @@ func troubleHeadline(tally *runs.Tally, _ time.Duration) headline {
 		if progress.Failures == 0 {
 			return headline{}
 		}
-		h := headline{tone: draw.Warn, word: "retry", what: fmt.Sprintf("#%d has failed %s", message, report.Count(progress.Failures, "time"))}
+		h := headline{tone: draw.Warn, word: retryWord, what: fmt.Sprintf("#%d has failed %s", message, report.Count(progress.Failures, "time"))}
 		if h.why = fmt.Sprintf("The consumer answers with %s.", verb); rules.Limit.Set {
 			h.why += fmt.Sprintf(" A limit of %d allows %s.", rules.Limit.N, report.Count(rules.Deliveries, "attempt"))
 		}
@@ -144,17 +150,24 @@ func verdictHeadline(tally *runs.Tally, t trouble, fate runs.Fate) headline {
 	switch {
 	case len(innocent) > 0:
 		h.tone, h.why = draw.Bad, fmt.Sprintf("Also #%s, held by the same consumer, without ever failing.", report.Ranges(innocent))
-	case failureVerb(tally) == runs.VerbSetAside:
+	case failureVerb(tally, t.message) == runs.VerbSetAside:
 		h.word, h.why = "set aside", fmt.Sprintf("Its copy waits elsewhere, and later messages of key %s go ahead of it.", tally.Placement(t.message).Key)
 	}
 	return h
 }
 
-func failureVerb(tally *runs.Tally) string {
+// failureVerb is the latest answer to a message that a pane still shows.
+func failureVerb(tally *runs.Tally, message int) string {
+	latest := runs.Line{Verb: "failure"}
 	for _, consumer := range tally.Consumers {
-		if i := slices.IndexFunc(consumer.Answers, func(a runs.Answer) bool { return a.Failed }); i >= 0 {
-			return consumer.Answers[i].Verb
+		for _, line := range slices.Backward(consumer.Lines) {
+			if line.Failed && line.Message == message {
+				if line.Attempt > latest.Attempt {
+					latest = line
+				}
+				break
+			}
 		}
 	}
-	return "failure"
+	return latest.Verb
 }

@@ -162,6 +162,9 @@ func (in *inspector) neighbours(width int) (strip draw.Line) {
 func (in *inspector) placement() draw.Line {
 	stored := in.of.tally.Placement(in.message)
 	var parts []string
+	if stored.ID != "" {
+		parts = append(parts, stored.ID)
+	}
 	if stored.Key != "" {
 		parts = append(parts, "key "+stored.Key)
 	}

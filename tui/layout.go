@@ -20,7 +20,7 @@ func (p *panes) layout(lanes []lane, room draw.Size) draw.Block {
 	side := min(max(brokerWidth, room.Width/4), room.Width/2)
 	tallest := room.Height * 9 / 20
 
-	if gridColumns(consumers)*(leastPaneWidth+6) <= room.Width-side {
+	if gridColumns(consumers)*(leastPaneWidth+6) <= room.Width-side || !hasMap(p.tally) {
 		top := p.mapHeight(lanes, draw.Size{Width: room.Width, Height: tallest})
 		return draw.Stack(
 			p.pane(p.mapPane(), lanes, draw.Size{Width: room.Width, Height: top}),
@@ -42,6 +42,9 @@ func (p *panes) layout(lanes []lane, room draw.Size) draw.Block {
 }
 
 func (p *panes) mapHeight(lanes []lane, most draw.Size) int {
+	if !hasMap(p.tally) {
+		return 0
+	}
 	return min(len(messageMap(p.tally, lanes, most.Inner()).Body)+draw.BoxRows, most.Height)
 }
 

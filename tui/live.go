@@ -107,5 +107,8 @@ func (v *liveView) status() draw.Line {
 	case v.frozen:
 		return draw.Join(draw.Warn.Bold("frozen at"), clock)
 	}
-	return draw.Join(draw.Good.Bold("running"), clock, draw.Dim.Textf(" / %s", v.header.Knobs[probes.KnobBudget]))
+	if budget := v.header.Knobs[probes.KnobBudget]; budget != "" {
+		clock = draw.Join(clock, draw.Dim.Textf(" / %s", budget))
+	}
+	return draw.Join(draw.Good.Bold("running"), clock)
 }

@@ -150,7 +150,7 @@ func (m *matrix) detail(width int) draw.Block {
 	row := m.chosen()
 	name := draw.Block{
 		draw.Join(draw.Separate(dot, draw.Accent.Bold(" "+row.Experiment), draw.Plain.Bold(row.Setup)), draw.Warn.Text("  "+m.distinction(row))),
-		settingsOf(m.setups, row.Setup, row.Knobs()).line(width),
+		settingsOf(m.setups, runs.Header{Setup: row.Setup, Knobs: row.Knobs()}).line(width),
 	}
 	if err := row.Err(); err != nil {
 		return draw.Stack(name, problem(err.Error(), width))

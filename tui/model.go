@@ -164,7 +164,9 @@ func (m *model) press(key string) tea.Cmd {
 
 func (m *model) newResult(outcome probes.Outcome, back tea.Msg) *resultView {
 	result := newResult(outcome, m.picker.setups, back)
-	result.newer, result.contrasts = m.picker.newerStandIn(outcome.Run.Header), m.picker.contrasts(outcome.Run)
+	if !outcome.Run.IsObserved() {
+		result.newer, result.contrasts = m.picker.newerStandIn(outcome.Run.Header), m.picker.contrasts(outcome.Run)
+	}
 	return result
 }
 

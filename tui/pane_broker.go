@@ -11,6 +11,9 @@ import (
 	"ackscope/tui/internal/draw"
 )
 
+// countedMessages is how many of the latest failing messages show their counters.
+const countedMessages = 4
+
 // brokerSide lists what was read from the broker: its figures, its view of the
 // failing messages, and its latest remarks first.
 func brokerSide(tally *runs.Tally, width int) (block draw.Block) {
@@ -49,13 +52,18 @@ func brokerSide(tally *runs.Tally, width int) (block draw.Block) {
 		if reader.Rules.Limit.Set {
 			limit = report.Number(reader.Rules.Limit.N)
 		}
-		add(draw.Plain, prefix+"delivery limit", limit)
-		for _, message := range reader.Troubled {
+		if reader.Rules.Limit.Set || !tally.Plan.Open {
+			add(draw.Plain, prefix+"delivery limit", limit)
+		}
+		for _, message := range reader.Troubled[max(len(reader.Troubled)-countedMessages, 0):] {
 			counters := reader.Counters(message)
 			for _, name := range slices.Sorted(maps.Keys(counters)) {
 				add(draw.Warn, fmt.Sprintf("%s#%d %s", prefix, message, name), report.Number(counters[name]))
 			}
 		}
+	}
+	if tally.Terms != "" {
+		block = append(block, draw.Plain.Wrap(tally.Terms, width)...)
 	}
 	for _, notice := range slices.Backward(tally.Notices) {
 		block = append(block, draw.Warn.Wrap(notice, width-2).Labelled(draw.Warn.Text("! "))...)

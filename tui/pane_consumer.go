@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,11 +18,17 @@ const timedWidth = 32
 // consumerPane shows the latest of a consumer's lines, or those that lie back lines earlier.
 func consumerPane(tally *runs.Tally, c *runs.Consumer, lines []runs.Line, now time.Duration, room draw.Size, back int) draw.Box {
 	box := draw.Box{Title: strings.TrimSpace(c.Name + " " + c.Team), Note: consumerNote(c), Footer: consumerState(tally, c, now)}
+	if c.Deliveries == 0 && tally.Plan.Observed {
+		for line := range strings.SplitSeq(cmp.Or(c.Status, "no message yet"), "; ") {
+			box.Body = append(box.Body, draw.Plain.Wrap(line, room.Width)...)
+		}
+		return box
+	}
 	if c.Deliveries == 0 {
 		box.Body = idleReason(tally, c, room.Width)
 		return box
 	}
-	if len(lines) == 0 {
+	if len(lines) == 0 && len(c.Lines) > 0 {
 		box.Body = draw.Dim.Wrap("no recent line passes the filter", room.Width)
 	}
 	end := len(lines) - back
@@ -47,8 +54,8 @@ func isStarved(tally *runs.Tally, c *runs.Consumer, now time.Duration) bool {
 // consumerState says why a consumer is not getting on, if it is not.
 func consumerState(tally *runs.Tally, c *runs.Consumer, now time.Duration) draw.Line {
 	switch {
-	case c.Left == runs.LeftAway:
-		return draw.Warn.Bold("away")
+	case c.Left == runs.LeftAway || c.Left == runs.LeftGone:
+		return draw.Warn.Bold(c.Left)
 	case c.Left != "":
 		return draw.Bad.Bold(c.Left)
 	case c.Hung:

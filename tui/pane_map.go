@@ -19,6 +19,9 @@ type lane struct {
 	cursor runs.OptInt
 }
 
+// hasMap is false where no message has been seen, and perhaps none can be.
+func hasMap(tally *runs.Tally) bool { return !tally.Plan.Open || tally.Published > 0 }
+
 // messageMap draws a cell per message, or per few where room is short: one lane
 // for a queue, and one per reader and partition for a log.
 func messageMap(tally *runs.Tally, lanes []lane, room draw.Size) draw.Box {
@@ -30,6 +33,9 @@ func messageMap(tally *runs.Tally, lanes []lane, room draw.Size) draw.Box {
 	legend := legend(lanes, room.Width)
 	if readers := len(tally.Pass().Readers); readers > 1 {
 		box.Footer = draw.Dim.Textf("counted over %d readers", readers)
+	}
+	if tally.Plan.Open {
+		box.Title = "messages kept in detail"
 	}
 	labelWidth, longest := 0, 0
 	for _, l := range lanes {

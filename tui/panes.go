@@ -26,7 +26,7 @@ type panes struct {
 }
 
 func newPanes(header runs.Header, source runs.Source, setups []brokers.Setup) panes {
-	return panes{header: header, source: source, tally: new(runs.Tally), settings: settingsOf(setups, header.Setup, header.Knobs)}
+	return panes{header: header, source: source, tally: new(runs.Tally), settings: settingsOf(setups, header)}
 }
 
 var (

@@ -29,7 +29,7 @@ type resultView struct {
 
 func newResult(outcome probes.Outcome, setups []brokers.Setup, back tea.Msg) *resultView {
 	run, tally := outcome.Run, runs.Fold(outcome.Run.Events)
-	return &resultView{outcome: outcome, tally: tally, lanes: lanesOf(tally), settings: settingsOf(setups, run.Setup, run.Knobs), back: back}
+	return &resultView{outcome: outcome, tally: tally, lanes: lanesOf(tally), settings: settingsOf(setups, run.Header), back: back}
 }
 
 func (r *resultView) keys() []keyHint {
@@ -40,17 +40,19 @@ func (r *resultView) keys() []keyHint {
 	if r.newer != nil {
 		offers = append(offers, keyHint{"b", "", "run it again on the " + r.newer.String()})
 	}
-	return slices.Concat([]keyHint{
-		{"p", "play", "play the run, or step through it"},
-		inspectKey,
-		{"e", "change a knob", "change a knob of this run, to run it again"},
-		{"a", "again", "run it again as it was"},
+	if !r.outcome.Run.IsObserved() {
+		offers = append(offers, keyHint{"e", "change a knob", "change a knob of this run, to run it again"}, keyHint{"a", "again", "run it again as it was"})
+	}
+	return slices.Concat([]keyHint{{"p", "play", "play the run, or step through it"}, inspectKey}, offers, []keyHint{
 		{"esc", "back", "go back"},
 		{"↑↓", "", "scroll the figures (also k, j)"},
-	}, offers, tabKeys[1:], everywhere)
+	}, tabKeys[1:], everywhere)
 }
 
 func (r *resultView) press(key string) tea.Msg {
+	if r.outcome.Run.IsObserved() && (key == "e" || key == "a") {
+		return nil
+	}
 	switch key {
 	case "e":
 		return editKnobs{r.outcome.Run.Header}
@@ -105,7 +107,7 @@ func (r *resultView) view(size draw.Size) draw.Block {
 	// The first figures come first; the map gets what they leave, and the rest can be scrolled to.
 	const smallestMap, firstFigures = draw.BoxRows + 2, 7
 	var messages draw.Block
-	if left := room.Height - min(len(figures), firstFigures) - draw.BoxRows; left >= smallestMap {
+	if left := room.Height - min(len(figures), firstFigures) - draw.BoxRows; left >= smallestMap && hasMap(r.tally) {
 		box := messageMap(r.tally, r.lanes, draw.Size{Width: size.Width, Height: left}.Inner())
 		messages = box.Draw(draw.Size{Width: size.Width, Height: min(len(box.Body)+draw.BoxRows, left)})
 	}

@@ -125,7 +125,7 @@ func (s *savedRuns) detail(width int) draw.Block {
 	}
 	entry := s.entries[s.chosen]
 	return draw.Stack(
-		draw.Block{draw.Dim.Text(" " + filepath.Base(entry.Path)), settingsOf(s.setups, entry.Run.Setup, entry.Run.Knobs).line(width)},
+		draw.Block{draw.Dim.Text(" " + filepath.Base(entry.Path)), settingsOf(s.setups, entry.Run.Header).line(width)},
 		draw.Plain.WrapBold(report.Sentence(entry.Run), width-2).Indent(1),
 	)
 }

@@ -42,13 +42,13 @@ type Connector struct {
 // New returns a connector. It starts and dials nothing.
 func New(choices Choices, l lab.Lab) *Connector {
 	c := &Connector{ledger: ledger{choices.Ledger}, products: []*product{
-		{name: kafka.Product, setups: kafka.Setups(), embedded: kafka.Embedded(), lab: &l, resolve: kafka.Resolve,
+		{name: kafka.Product, setups: kafka.Setups(), embedded: kafka.Embedded(), lab: &l, resolve: kafka.Resolve, watch: kafka.Watch,
 			addressForm: "HOST:PORT, or the path of a properties file",
 			extras:      brokers.Endpoint{Profile: choices.KafkaConfig}},
-		{name: rabbitmq.Product, setups: rabbitmq.Setups(), embedded: rabbitmq.Embedded(), lab: &l, resolve: rabbitmq.Resolve,
+		{name: rabbitmq.Product, setups: rabbitmq.Setups(), embedded: rabbitmq.Embedded(), lab: &l, resolve: rabbitmq.Resolve, watch: rabbitmq.Watch,
 			addressForm: "amqp://USER:PASSWORD@HOST:PORT/VHOST, or amqps://",
 			extras:      brokers.Endpoint{Management: choices.RabbitMQManagement, AllowsDeadLetters: choices.AllowDeadLetters}},
-		{name: nats.Product, setups: nats.Setups(), embedded: nats.Embedded(), resolve: nats.Resolve,
+		{name: nats.Product, setups: nats.Setups(), embedded: nats.Embedded(), resolve: nats.Resolve, watch: nats.Watch,
 			addressForm: "nats://USER:PASSWORD@HOST:PORT, or context:NAME",
 			extras:      brokers.Endpoint{Profile: choices.NATSContext, Credentials: choices.NATSCreds}},
 	}}

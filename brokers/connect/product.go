@@ -28,6 +28,7 @@ type product struct {
 	embedded    []brokers.Embedded
 	lab         *lab.Lab // nil if the lab does not run it
 	resolve     func(brokers.Endpoint) (brokers.Endpoint, []string, error)
+	watch       func(context.Context, brokers.Endpoint) (brokers.Watcher, error)
 	addressForm string
 	extras      brokers.Endpoint // what the command line gives besides an address
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -33,6 +34,7 @@ type reader struct {
 	name    string
 	durable jetstream.Consumer
 	members int
+	hosting atomic.Bool // then a follower has the verdicts
 
 	mu         sync.Mutex
 	numbers    map[uint64]int // of the messages that await an ack, by stream sequence
@@ -71,11 +73,7 @@ func (r *reader) createDurable(ctx context.Context) (err error) {
 }
 
 func (r *reader) advised(name string, fate runs.Fate, data []byte) {
-	var advisory struct {
-		Sequence   uint64 `json:"stream_seq"`
-		Deliveries int    `json:"deliveries"`
-		Reason     string `json:"reason"`
-	}
+	var advisory advisory
 	if err := json.Unmarshal(data, &advisory); err != nil {
 		r.spec.Record(adapter.Notice("unreadable %s advisory: %v", name, err))
 		return
@@ -90,6 +88,9 @@ func (r *reader) advised(name string, fate runs.Fate, data []byte) {
 		return
 	}
 	number, known := r.numbers[advisory.Sequence]
+	if r.hosting.Load() {
+		return
+	}
 	if !known {
 		r.spec.Record(adapter.Notice("%s for sequence %d", name, advisory.Sequence))
 		return
@@ -144,7 +145,7 @@ func (r *reader) read(ctx context.Context) (*jetstream.ConsumerInfo, jetstream.S
 	floor.Name = "ack floor"
 	r.spec.Record(floor)
 	r.spec.Record(adapter.ReaderGauge(r.name, "pending", int(durable.NumPending)))
-	r.spec.Record(adapter.ReaderGauge(r.name, "ack_pending", durable.NumAckPending))
+	r.spec.Record(adapter.ReaderGauge(r.name, brokers.GaugeAckPending, durable.NumAckPending))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.spec.Record(adapter.ReaderGauge(r.name, "advisories", r.advisories))

@@ -53,7 +53,7 @@ func Setups() []brokers.Setup {
 
 func durableSetup(name, summary string, retention jetstream.RetentionPolicy) brokers.Setup {
 	return brokers.Setup{
-		Name: name, Product: Product, Summary: summary, Ack: "ack", Counters: []string{counterDeliveries},
+		Name: name, Product: Product, Summary: summary, Hosts: true, Ack: "ack", Counters: []string{counterDeliveries},
 		Needs: streamNeeds + "; publish on $JS.ACK.>; subscribe to $JS.EVENT.ADVISORY.CONSUMER.>", Creates: durableCreates,
 		Verbs: adapter.MessageVerbs(
 			brokers.Verb{Name: verbNak, Word: "nak", Means: "-NAK, deliver it again", Opposite: verbTerm},

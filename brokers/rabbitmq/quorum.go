@@ -12,6 +12,7 @@ import (
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
 	"ackscope/runs"
+	"ackscope/runs/witness"
 )
 
 const (
@@ -35,6 +36,10 @@ type quorumQueue struct {
 	deadLetters atomic.Int64
 	lastReturn  atomic.Pointer[time.Time]
 	emptySince  time.Time // when an audit first missed a message
+
+	// These are nil unless a program of the user's is invited.
+	guests *witness.Witness
+	endTap func()
 }
 
 func (q *quorumQueue) Create(ctx context.Context, spec brokers.Spec) error {
@@ -93,6 +98,9 @@ func (q *quorumQueue) NewReader(_ context.Context, name string) (brokers.Reader,
 }
 
 func (q *quorumQueue) readDeadLetter(letter amqp.Delivery) {
+	if letter.MessageId != "" {
+		letter.Body = []byte(letter.MessageId) // the payload is the user's
+	}
 	number, err := adapter.Number(letter.Body)
 	if err != nil {
 		q.spec.Record(adapter.Notice("dead-letter queue: %v", err))
@@ -139,6 +147,9 @@ func (q *quorumQueue) depth() (ready, unacked int, err error) {
 	queue, err := q.inspect(q.channel)
 	if err != nil {
 		return 0, 0, err
+	}
+	if q.guests != nil {
+		unacked = q.guests.Holding()
 	}
 	for _, w := range q.workers {
 		unacked += w.inbox.Unanswered()
@@ -218,7 +229,9 @@ func (q *quorumQueue) proveEmpty(ctx context.Context) (brokers.Audit, error) {
 		return !audit.Drained || readings == emptyReadings, err
 	})
 	if audit.Drained {
-		audit.Evidence = "the queue's depth stayed at 0 after a confirmed cancel"
+		if audit.Evidence = "the queue's depth stayed at 0 after a confirmed cancel"; q.guests != nil {
+			audit.Evidence = "the queue's depth stayed at 0, with nothing in the consumer's hands"
+		}
 	}
 	return audit, errors.Join(err, q.eachWorker((*worker).subscribe))
 }

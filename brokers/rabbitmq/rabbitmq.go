@@ -28,7 +28,7 @@ func Setups() []brokers.Setup {
 	streamReplicas := brokers.Knob{Name: "replicas", Default: "default", Native: streamReplicasArg}
 	return []brokers.Setup{{
 		Name: "rabbitmq-quorum", Product: Product, Summary: "a quorum queue: an ack deletes the message",
-		OneReader: true, BlindAcks: true, Needs: rights, Creates: quorumCreates,
+		OneReader: true, BlindAcks: true, Hosts: true, Needs: rights, Creates: quorumCreates,
 		Ack: "ack", Counters: []string{acquiredHeader, failuresHeader},
 		Verbs: adapter.MessageVerbs(
 			brokers.Verb{Name: verbNack, Word: "nack", Means: "basic.nack, requeue", Opposite: verbReject},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"golang.org/x/mod/semver"
@@ -96,7 +97,11 @@ func (s *session) inspect(channel *amqp.Channel) (amqp.Queue, error) {
 }
 
 func persistent(m brokers.Message) amqp.Publishing {
-	return amqp.Publishing{DeliveryMode: amqp.Persistent, Body: adapter.Body(m)}
+	publishing := amqp.Publishing{DeliveryMode: amqp.Persistent, Body: adapter.Body(m)}
+	if m.Payload != nil {
+		publishing.MessageId = strconv.Itoa(m.Number)
+	}
+	return publishing
 }
 
 func (s *session) Publish(ctx context.Context, messages []brokers.Message) error {

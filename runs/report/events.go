@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -51,9 +52,19 @@ func Describe(e runs.Event) (who, what string) {
 			return broker, fmt.Sprintf("reader %s refused: %s", e.Reader, e.Text)
 		}
 		return broker, "rewind refused: " + e.Text
+	case runs.KindSeen:
+		return broker, strings.TrimSuffix(fmt.Sprintf("#%d has %s: %s", e.Message.N, e.Name, e.Text), ": ")
+	case runs.KindTotals:
+		return e.Consumer, fmt.Sprintf("%s x%d, of messages that are only counted", e.Verb, e.Count)
+	case runs.KindStatus:
+		return e.Consumer, e.Text
+	case runs.KindWarning:
+		return "run", "WARNING: " + cmp.Or(e.Text, e.Name+" no longer holds")
+	case runs.KindJudgement:
+		return "run", e.Name + ": " + e.Text
 	case runs.KindPolicy:
 		return broker, "policy " + Policy(runs.Policy{Name: e.Name, Definition: e.Headers})
-	case runs.KindNotice, runs.KindAudit:
+	case runs.KindNotice, runs.KindAudit, runs.KindTerms:
 		return broker, e.Text
 	}
 	return "", ""

@@ -40,10 +40,12 @@ func Figures(run runs.Run) []Figure {
 	if held := len(run.Expectations) - len(run.Unmet()); len(run.Expectations) > 0 {
 		add("expectations", fmt.Sprintf("%d of %d held", held, len(run.Expectations)))
 	}
+	figures = append(figures, observedFigures(r)...)
+	add("terms", r.Terms)
 	add("ended", Ending(run.Ended))
 	add("fates", fates(r.Fates))
 	add("stale keys", cut(r.StaleKeys))
-	if r.Handles > 0 {
+	if r.Handles > 0 && !run.IsObserved() {
 		add("handles", fmt.Sprintf("%s, with %s from the first to the last", Number(r.Handles), time.Duration(r.SpanMillis)*time.Millisecond))
 		add("order", order(r))
 	}

@@ -13,6 +13,9 @@ import (
 // result alone, whichever experiment produced it.
 func Sentence(run runs.Run) string {
 	r := run.Result
+	if run.IsObserved() {
+		return observedSentence(run)
+	}
 	if run.Ended == runs.Errored {
 		return fmt.Sprintf("The run broke off with %s handled, so it proves nothing.", Count(r.Handled, "message"))
 	}

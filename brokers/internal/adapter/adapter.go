@@ -18,8 +18,13 @@ import (
 // PollInterval is the pause between two questions to a broker about the same state.
 const PollInterval = 10 * time.Millisecond
 
-// Body is the payload of a message: its number, as text.
-func Body(m brokers.Message) []byte { return strconv.AppendInt(nil, int64(m.Number), 10) }
+// Body is the user's payload or else the message's number, as text.
+func Body(m brokers.Message) []byte {
+	if m.Payload != nil {
+		return m.Payload
+	}
+	return strconv.AppendInt(nil, int64(m.Number), 10)
+}
 
 // Number reads a payload that Body made.
 func Number(body []byte) (int, error) {

@@ -76,7 +76,7 @@ func isFailure(e *runs.Event) bool {
 	case runs.KindFail, runs.KindRepeat, runs.KindUnconfirmed, runs.KindVerdict, runs.KindRemoved, runs.KindRefused:
 		return true
 	}
-	return e.Kind == runs.KindLeave && e.Name != "" && e.Name != runs.LeftAway
+	return e.Kind == runs.KindLeave && e.Name != "" && e.Name != runs.LeftAway && e.Name != runs.LeftGone || e.Kind == runs.KindWarning && e.Text != ""
 }
 
 // Caption is the latest event that is worth a look.
@@ -102,7 +102,7 @@ func (d *Deck) Caption() Caption {
 func (d *Deck) describe(place int) (who, what string) {
 	m := d.moments[place-1]
 	switch e, later := d.event(m), d.tracks[m.track].events[m.index+1:]; e.Kind {
-	case runs.KindGauge, runs.KindBatch, runs.KindStep:
+	case runs.KindGauge, runs.KindBatch, runs.KindStep, runs.KindSeen:
 		return "", ""
 	case runs.KindEnd:
 		return "run", report.Ending(e.Ended)

@@ -45,3 +45,22 @@ func (h ContentHeader) Payload() []byte {
 	}
 	return append(f, h.after...)
 }
+
+// MessageID is empty if the message has none.
+func (h ContentHeader) MessageID() string {
+	const deliveryMode, priority, messageID = 1 << 12, 1 << 11, 1 << 7
+	if h.present&messageID == 0 {
+		return ""
+	}
+	d := Decoder{rest: h.after}
+	for property := uint16(deliveryMode); property > messageID; property >>= 1 {
+		switch {
+		case h.present&property == 0:
+		case property >= priority:
+			d.Octet()
+		default:
+			d.ShortString()
+		}
+	}
+	return d.ShortString()
+}

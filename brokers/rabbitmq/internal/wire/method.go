@@ -11,6 +11,7 @@ const (
 	queueClass      = 50 << 16
 	basicClass      = 60 << 16
 	confirmClass    = 85 << 16
+	txClass         = 90 << 16
 )
 
 // The methods that ackscope has a use for.
@@ -34,20 +35,24 @@ const (
 	QueueDelete    Method = queueClass | 40
 	QueueDeleteOK  Method = queueClass | 41
 
-	BasicQos       Method = basicClass | 10
-	BasicQosOK     Method = basicClass | 11
-	BasicConsume   Method = basicClass | 20
-	BasicConsumeOK Method = basicClass | 21
-	BasicCancel    Method = basicClass | 30
-	BasicCancelOK  Method = basicClass | 31
-	BasicPublish   Method = basicClass | 40
-	BasicDeliver   Method = basicClass | 60
-	BasicGet       Method = basicClass | 70
-	BasicGetOK     Method = basicClass | 71
-	BasicGetEmpty  Method = basicClass | 72
-	BasicAck       Method = basicClass | 80
-	BasicReject    Method = basicClass | 90
-	BasicNack      Method = basicClass | 120
+	BasicQos          Method = basicClass | 10
+	BasicQosOK        Method = basicClass | 11
+	BasicConsume      Method = basicClass | 20
+	BasicConsumeOK    Method = basicClass | 21
+	BasicCancel       Method = basicClass | 30
+	BasicCancelOK     Method = basicClass | 31
+	BasicPublish      Method = basicClass | 40
+	BasicDeliver      Method = basicClass | 60
+	BasicGet          Method = basicClass | 70
+	BasicGetOK        Method = basicClass | 71
+	BasicGetEmpty     Method = basicClass | 72
+	BasicAck          Method = basicClass | 80
+	BasicReject       Method = basicClass | 90
+	BasicRecoverAsync Method = basicClass | 100
+	BasicRecover      Method = basicClass | 110
+	BasicNack         Method = basicClass | 120
+
+	TxRollback Method = txClass | 30
 
 	ConfirmSelect   Method = confirmClass | 10
 	ConfirmSelectOK Method = confirmClass | 11

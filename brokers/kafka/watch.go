@@ -1,0 +1,134 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
+	"ackscope/runs/witness"
+)
+
+// shownPartitions is how many of a member's partitions its pane lists.
+const shownPartitions = 6
+
+// groupWatcher describes a group, and lists offsets. It joins nothing and fetches no record.
+type groupWatcher struct {
+	*driver
+	group, kind string
+	roster      witness.Roster
+	stands      map[place]stand
+}
+
+// stand is where a group has been on a partition, since when, with some lag all that time.
+type stand struct {
+	offset, lag int
+	since       time.Time
+}
+
+// Watch needs only the right to describe.
+func Watch(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
+	d, err := dial(ctx, at)
+	return &groupWatcher{driver: d, roster: witness.Roster{}, stands: map[place]stand{}}, err
+}
+
+func (g *groupWatcher) Close() { g.client.Close() }
+
+func (g *groupWatcher) Sight() string {
+	return "It sees members and stored offsets, and no record or failure: a slow handler looks like a stuck one."
+}
+
+func (g *groupWatcher) List(ctx context.Context, _ []string) (all []brokers.Watchable, _ error) {
+	kinds, err := g.groupKinds(ctx)
+	for group, kind := range kinds {
+		state, err := g.readGroup(ctx, group, kind)
+		if err != nil {
+			all = append(all, brokers.Watchable{Name: group, State: err.Error()})
+			continue
+		}
+		all = append(all, brokers.Watchable{Name: group, Backlog: state.lag(),
+			State: fmt.Sprintf("a %s group; lag %d; members: %d, of them idle: %d", kind, state.lag(), len(state.members), state.idle())})
+	}
+	return all, err
+}
+
+func (g *groupWatcher) Find(ctx context.Context, words []string) (runs.Rules, error) {
+	if len(words) == 0 {
+		return runs.Rules{}, brokers.ErrIncomplete
+	}
+	kinds, err := g.groupKinds(ctx)
+	if g.group, g.kind = words[0], kinds[words[0]]; err == nil && (g.kind == "" || len(words) > 1) {
+		err = brokers.Invalid("there is no group %q that this user may describe; `ackscope watch kafka` lists them", strings.Join(words, " "))
+	}
+	return runs.Rules{Offsets: g.kind != kindShare}, err
+}
+
+func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
+	state, err := g.readGroup(ctx, g.group, g.kind)
+	if err != nil {
+		return unlessRetriable(err)
+	}
+	w.Record(adapter.Gauge("lag", state.lag()))
+	w.Record(adapter.Gauge("members", len(state.members)))
+	w.Record(adapter.Gauge("idle members", state.idle()))
+	var members []witness.Member
+	for _, m := range state.members {
+		members = append(members, witness.Member{ID: m.id, Name: m.client, Status: state.describe(m)})
+	}
+	g.roster.Update(w, members)
+
+	waiting := ""
+	for _, at := range slices.SortedFunc(maps.Keys(state.partitions), comparePlaces) {
+		p := state.partitions[at]
+		// A share group's stored start trails, so a lag that falls is progress too.
+		if before, known := g.stands[at]; !known || p.lag == 0 || before.lag == 0 || p.offset != before.offset || p.lag < before.lag {
+			g.stands[at] = stand{p.offset, p.lag, time.Now()}
+		}
+		stuck, stood := "", time.Since(g.stands[at].since).Round(time.Second)
+		g.stands[at] = stand{p.offset, p.lag, g.stands[at].since}
+		switch {
+		case p.lag == 0 || time.Since(g.stands[at].since) < patience:
+		case len(state.members) == 0:
+			waiting = fmt.Sprintf("The group has no member, and a lag of %d waits for one.", state.lag())
+		case state.isHeld(at):
+			stuck = p.suspicion(at, stood)
+		}
+		w.Warn("stuck "+at.String(), stuck)
+	}
+	w.Warn("no member", waiting)
+	return nil
+}
+
+func (p partitionState) suspicion(at place, stood time.Duration) string {
+	text := fmt.Sprintf("Suspicion of a poison record: %s has stood at offset %d for %s, with a lag of %d.", at, p.offset, stood, p.lag)
+	switch {
+	case !p.committed:
+		return text + " Nothing is committed, so it may have started at the end."
+	case p.lag == 1:
+		return text + " That one may be a transaction's marker."
+	}
+	return text
+}
+
+func (s groupState) describe(m groupMemberState) string {
+	if len(m.places) == 0 {
+		return "idle: it holds no partition"
+	}
+	places := slices.SortedStableFunc(slices.Values(m.places), func(a, b place) int {
+		return cmp.Or(s.partitions[b].lag-s.partitions[a].lag, comparePlaces(a, b))
+	})
+	var lines []string
+	for _, at := range places[:min(len(places), shownPartitions)] {
+		lines = append(lines, fmt.Sprintf("%s at %d, lag %d", at, s.partitions[at].offset, s.partitions[at].lag))
+	}
+	if more := len(places) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d with less lag", more))
+	}
+	return strings.Join(lines, "; ")
+}

@@ -1,0 +1,36 @@
+package nats
+
+import (
+	"context"
+	"fmt"
+
+	"ackscope/brokers"
+	"ackscope/runs/witness"
+)
+
+// Invite has the server report every ack, which it otherwise keeps to itself.
+func (r *reader) Invite(ctx context.Context, w *witness.Witness, published []brokers.Message) (_ []string, err error) {
+	for _, m := range published {
+		w.Know(keyOf(uint64(m.Offset.N)), m.Number)
+	}
+	config := r.durable.CachedInfo().Config
+	config.SampleFrequency = "100%"
+	if r.durable, err = r.handle.UpdateConsumer(ctx, config); err != nil {
+		return nil, explain("asking the server to report acks", err)
+	}
+	if err := (follower{w, w.Join(""), func(uint64) {}}).subscribe(r.control.Conn(), streamName(r.spec), r.name); err != nil {
+		return nil, fmt.Errorf("subscribing to advisories: %w", err)
+	}
+	r.hosting.Store(true)
+	return []string{
+		"ACKSCOPE_URL=" + r.access.address, "ACKSCOPE_QUEUE=" + streamName(r.spec), "ACKSCOPE_DURABLE=" + r.name, "ACKSCOPE_SUBJECT=" + r.allSubjects(),
+	}, flush(ctx, r.control.Conn())
+}
+
+func (r *reader) Attended(ctx context.Context) (bool, error) {
+	durable, err := r.durable.Info(ctx)
+	return err == nil && (durable.NumWaiting > 0 || durable.Delivered.Consumer > 0), explain("reading the consumer's state", err)
+}
+
+// Caveat has none: every release counts every delivery.
+func (r *reader) Caveat([]string) string { return "" }

@@ -1,0 +1,151 @@
+package nats
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
+	"ackscope/runs/witness"
+)
+
+const (
+	// fewestSuspect is how many redeliveries it takes for a suspicion, with the ack floor standing still.
+	fewestSuspect = 3
+	mostAwaited   = 10_000
+)
+
+// durableWatcher asks for a consumer's state, and listens to its advisories.
+type durableWatcher struct {
+	*session
+	// The older API has one call for push and pull consumers alike.
+	manager         nats.JetStreamContext
+	stream, durable string
+	pane            *witness.Pane
+
+	floor       uint64
+	floorSince  time.Time
+	redelivered int // when the floor last moved
+
+	mu      sync.Mutex
+	awaited map[uint64]bool // the messages that have had a nak
+}
+
+// Watch creates no consumer, so it takes no message from anyone.
+func Watch(_ context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
+	s, err := dial(at)
+	if err != nil {
+		return nil, err
+	}
+	options := []nats.JSOpt{nats.Domain(s.access.context.JSDomain())}
+	if prefix := s.access.context.JSAPIPrefix(); prefix != "" {
+		options = append(options, nats.APIPrefix(prefix))
+	}
+	manager, err := s.control.Conn().JetStream(options...)
+	return &durableWatcher{session: s, manager: manager, awaited: map[uint64]bool{}}, err
+}
+
+func (d *durableWatcher) Close() { d.control.Conn().Close() }
+
+func (d *durableWatcher) Sight() string {
+	return "It sees naks, terms and the counts, but no ack, no single timeout, and not which client it was."
+}
+
+func (d *durableWatcher) List(ctx context.Context, words []string) (all []brokers.Watchable, _ error) {
+	if _, err := d.control.AccountInfo(ctx); err != nil {
+		return nil, cmp.Or(d.Denial(), fmt.Errorf("JetStream does not answer: %w", err))
+	}
+	for stream := range d.manager.StreamNames(nats.Context(ctx)) {
+		if len(words) > 0 && stream != words[0] {
+			continue
+		}
+		for c := range d.manager.Consumers(stream, nats.Context(ctx)) {
+			all = append(all, brokers.Watchable{Name: stream + " " + c.Name, Trouble: c.NumRedelivered, Backlog: int(c.NumPending) + c.NumAckPending,
+				State: fmt.Sprintf("%d redelivered, %d awaiting an ack, %d pending; ack floor %d", c.NumRedelivered, c.NumAckPending, c.NumPending, c.AckFloor.Stream)})
+		}
+	}
+	return all, cmp.Or(d.Denial(), ctx.Err())
+}
+
+func (d *durableWatcher) Find(ctx context.Context, words []string) (rules runs.Rules, _ error) {
+	if len(words) < 2 {
+		return rules, brokers.ErrIncomplete
+	}
+	d.stream, d.durable = words[0], words[1]
+	info, err := d.manager.ConsumerInfo(d.stream, d.durable, nats.Context(ctx))
+	switch {
+	case len(words) > 2, errors.Is(err, nats.ErrStreamNotFound), errors.Is(err, nats.ErrConsumerNotFound),
+		errors.Is(err, nats.ErrInvalidStreamName), errors.Is(err, nats.ErrInvalidConsumerName):
+		return rules, brokers.Invalid("there is no stream and consumer %q; `ackscope watch nats` lists them", strings.Join(words, " "))
+	case err != nil:
+		return rules, cmp.Or(d.Denial(), err)
+	case info.Config.MaxDeliver > 0:
+		rules.Limit, rules.Deliveries = runs.Int(info.Config.MaxDeliver), info.Config.MaxDeliver
+	}
+	return rules, nil
+}
+
+func (d *durableWatcher) await(sequence uint64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if len(d.awaited) < mostAwaited {
+		d.awaited[sequence] = true
+	}
+}
+
+func (d *durableWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
+	if d.pane == nil {
+		d.pane = w.Join(d.durable)
+		w.Describe(d.pane, "no nak or term so far")
+		if err := (follower{w, d.pane, d.await}).subscribe(d.control.Conn(), d.stream, d.durable); err != nil {
+			return err
+		}
+	}
+	info, err := d.manager.ConsumerInfo(d.stream, d.durable, nats.Context(ctx))
+	if err := cmp.Or(d.Denial(), err); err != nil {
+		return err
+	}
+	for _, gauge := range []runs.Event{
+		adapter.Gauge("pending", int(info.NumPending)), adapter.Gauge(brokers.GaugeAckPending, info.NumAckPending), adapter.Gauge("redelivered", info.NumRedelivered),
+		adapter.Gauge("ack floor", int(info.AckFloor.Stream)), adapter.Gauge("waiting pulls", info.NumWaiting),
+	} {
+		w.Record(gauge)
+	}
+	d.release(w, info)
+	w.Warn("floor", d.suspicion(info, patience))
+	return nil
+}
+
+// release lets go of the messages that no longer await an ack. An advisory would have come first, had they not been handled.
+func (d *durableWatcher) release(w *witness.Witness, info *nats.ConsumerInfo) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for sequence := range d.awaited {
+		if sequence <= info.AckFloor.Stream {
+			w.Judge(keyOf(sequence), runs.Unknown, "the ack floor has passed it, so it was acknowledged or has left the stream")
+			delete(d.awaited, sequence)
+		}
+	}
+}
+
+// suspicion finds a loop by timeouts, which sends no advisory: deliveries outrun new messages while the floor stands.
+func (d *durableWatcher) suspicion(info *nats.ConsumerInfo, patience time.Duration) string {
+	// For a consumer with a filter, the stream's sequence runs ahead, which can only hide redeliveries.
+	redelivered := int(info.Delivered.Consumer) - int(info.Delivered.Stream)
+	if info.AckFloor.Stream != d.floor || info.NumAckPending == 0 || info.NumRedelivered == 0 || d.floorSince.IsZero() {
+		d.floor, d.floorSince, d.redelivered = info.AckFloor.Stream, time.Now(), redelivered
+	}
+	if time.Since(d.floorSince) < patience || redelivered-d.redelivered < fewestSuspect {
+		return ""
+	}
+	return fmt.Sprintf("Suspicion of a poison message: the ack floor has stood at %d for %s, through %d redeliveries.",
+		d.floor, time.Since(d.floorSince).Round(time.Second), redelivered-d.redelivered)
+}

@@ -1,0 +1,162 @@
+package tap
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"ackscope/brokers/rabbitmq/internal/wire"
+	"ackscope/runs/witness"
+)
+
+// The answers, as the panes name them.
+const (
+	VerbNack   = "nack"
+	VerbReject = "reject"
+	VerbLost   = "lost channel"
+
+	verbAck     = "ack"
+	verbAutoAck = "auto-ack"
+	verbRecover = "recover"
+	verbUnseen  = "unseen"
+	noRequeue   = ", no requeue"
+)
+
+// channel is the state of one channel. Its conversation's lock guards it.
+type channel struct {
+	*conversation
+	consumers map[string]*consumer // by tag, or for basic.get by queue
+	asked     []*consumer          // whose tag the broker has still to confirm
+	getting   *consumer            // of the latest basic.get
+	incoming  *incoming
+	unacked   []unacked // by tag, which only ever rises
+}
+
+type consumer struct {
+	queue   string
+	autoAck bool
+	pane    *witness.Pane // nil until it is confirmed, and for a queue that is not witnessed
+}
+
+type unacked struct {
+	tag uint64
+	witness.Delivery
+}
+
+func (ch *channel) attach(name string, c *consumer) {
+	if ch.consumers[name] = c; ch.Queue == "" {
+		c.pane = ch.witness.Join(c.queue)
+	} else if c.queue == ch.Queue {
+		c.pane = ch.witness.Join("")
+	}
+}
+
+func (ch *channel) detach(name, why string) {
+	if c := ch.consumers[name]; c != nil && c.pane != nil {
+		ch.witness.Leave(c.pane, why)
+	}
+	delete(ch.consumers, name)
+}
+
+func (ch *channel) clientMethod(method wire.Method, args *wire.Decoder) {
+	var multiple, requeue bool
+	switch method {
+	case wire.BasicConsume:
+		ch.consume(args)
+	case wire.BasicGet:
+		ch.get(args)
+	case wire.BasicAck:
+		tag := args.LongLong()
+		args.Flags(&multiple)
+		ch.answer(tag, multiple, witness.Answer{Verb: verbAck})
+	case wire.BasicNack:
+		tag := args.LongLong()
+		if args.Flags(&multiple, &requeue); requeue && len(ch.unacked) > 0 {
+			ch.witness.Warn(VerbNack, ch.NackWarning)
+		}
+		ch.answer(tag, multiple, refusal(VerbNack, requeue))
+	case wire.BasicReject:
+		tag := args.LongLong()
+		args.Flags(&requeue)
+		ch.answer(tag, false, refusal(VerbReject, requeue))
+	case wire.BasicRecover, wire.BasicRecoverAsync:
+		ch.answer(0, true, witness.Answer{Verb: verbRecover, Failed: true})
+	case wire.TxRollback:
+		ch.witness.Warn("rollback", "A client rolled a transaction back. The tap counts each answer when it is sent, whether or not it is committed.")
+	}
+}
+
+func refusal(verb string, requeue bool) witness.Answer {
+	if !requeue {
+		verb += noRequeue
+	}
+	return witness.Answer{Verb: verb, Failed: true}
+}
+
+func (ch *channel) consume(args *wire.Decoder) {
+	var noLocal, exclusive, noWait bool
+	args.Short()
+	c, tag := &consumer{queue: args.ShortString()}, args.ShortString()
+	if args.Flags(&noLocal, &c.autoAck, &exclusive, &noWait); noWait {
+		ch.attach(tag, c)
+	} else {
+		ch.asked = append(ch.asked, c)
+	}
+}
+
+func (ch *channel) get(args *wire.Decoder) {
+	args.Short()
+	queue := args.ShortString()
+	name := "get\x00" + queue
+	if ch.consumers[name] == nil {
+		ch.attach(name, &consumer{queue: queue})
+	}
+	ch.getting = ch.consumers[name]
+	args.Flags(&ch.getting.autoAck)
+}
+
+// answer takes a tag of 0 with multiple for all.
+func (ch *channel) answer(tag uint64, multiple bool, answer witness.Answer) {
+	first, found := slices.BinarySearchFunc(ch.unacked, tag, func(u unacked, tag uint64) int { return cmp.Compare(u.tag, tag) })
+	end := first
+	if found {
+		end++
+	}
+	if multiple {
+		if first = 0; tag == 0 {
+			end = len(ch.unacked)
+		}
+	}
+	for _, u := range ch.unacked[first:end] {
+		ch.witness.Answer(u.Delivery, answer)
+	}
+	// Answers come near the front, so that is the part to move.
+	copy(ch.unacked[end-first:], ch.unacked[:first])
+	clear(ch.unacked[:end-first])
+	ch.unacked = ch.unacked[end-first:]
+}
+
+func (ch *channel) brokerMethod(method wire.Method, args *wire.Decoder) {
+	switch method {
+	case wire.BasicConsumeOK:
+		if len(ch.asked) > 0 {
+			ch.attach(args.ShortString(), ch.asked[0])
+			ch.asked = ch.asked[1:]
+		}
+	case wire.BasicCancel:
+		ch.detach(args.ShortString(), "cancelled by the broker")
+	case wire.BasicCancelOK:
+		ch.detach(args.ShortString(), "cancelled")
+	case wire.BasicDeliver:
+		ch.begin(ch.consumers[args.ShortString()], args)
+	case wire.BasicGetOK:
+		ch.begin(ch.getting, args)
+	}
+}
+
+func (ch *channel) close(verb, why string) {
+	ch.answer(0, true, witness.Answer{Verb: verb, Failed: true})
+	for _, name := range slices.Sorted(maps.Keys(ch.consumers)) {
+		ch.detach(name, why)
+	}
+}

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+	"ackscope/probes/own"
+	"ackscope/runs"
+)
+
+var (
+	errCheckFailed  = errors.New("the consumer failed the check")
+	errInconclusive = errors.New("the check could not tell")
+)
+
+type checkFlags struct {
+	output
+	poison, good string
+	set          []string
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check SETUP --poison FILE [--good FILE] -- COMMAND...",
+		Short: "Test what your own consumer does with a poison message",
+		Long: "Publish a poison message among ten good ones on a scratch queue, run your command with ACKSCOPE_URL,\n" +
+			"ACKSCOPE_QUEUE and, on NATS, ACKSCOPE_DURABLE set, and report the poison's fate. The exit code is 0 if it\n" +
+			"is safe, 1 if it is not or will not be on RabbitMQ 4.3, and 3 if the consumer never attached or never failed.",
+		Example: "  ackscope check rabbitmq-quorum --poison bad.json --good order.json -- python worker.py\n" +
+			"  ackscope check nats-workqueue --poison bad.json --set limit=3 --json -- ./worker",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.ArgsLenAtDash() != 1 || len(args) < 2 || flags.poison == "" {
+				return brokers.Invalid("check takes a setup, --poison FILE, and after -- your command, as in `ackscope check rabbitmq-quorum --poison bad.json -- python worker.py`")
+			}
+			return a.check(cmd.Context(), flags, args[0], args[1:])
+		},
+	}
+	flags.addFlags(cmd)
+	cmd.Flags().StringVar(&flags.poison, "poison", "", "the `FILE` with a payload on which your consumer fails")
+	cmd.Flags().StringVar(&flags.good, "good", "", "the `FILE` with one that it handles (without it, the poison is published alone)")
+	cmd.Flags().StringArrayVar(&flags.set, "set", nil, "change a knob of the queue, as `KNOB=VALUE` (repeatable)")
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, flags checkFlags, setupName string, command []string) error {
+	runner := a.runner()
+	check, err := flags.prepare(runner.Connector.Setups(), setupName, command)
+	if err != nil {
+		return err
+	}
+	printTargets(runner.Connector, check.Plan)
+	live, err := check.Start(ctx, runner)
+	if err != nil {
+		return err
+	}
+	if err := a.show(ctx, flags.output, live); err != nil {
+		return err
+	}
+	judgement := live.Wait().Run.Result.Check
+	if judgement != nil && judgement.Verdict == runs.Passed {
+		return nil
+	}
+	if words := check.Command.LastWords(); words != "" {
+		printLines(os.Stderr, "the command's output ended with:\n"+words+"\n")
+	}
+	switch {
+	case judgement == nil:
+		return errInconclusive
+	case judgement.Verdict == runs.Failed:
+		return fmt.Errorf("%w: %s", errCheckFailed, judgement.Reason)
+	}
+	return fmt.Errorf("%w: %s", errInconclusive, judgement.Reason)
+}
+
+func (f checkFlags) prepare(setups []brokers.Setup, setupName string, command []string) (check own.Check, _ error) {
+	setup, err := probes.FindSetup(setupName, setups)
+	overrides, setErr := parseSettings(f.set)
+	if err := errors.Join(err, setErr); err != nil {
+		return check, err
+	}
+	var errs [4]error
+	check.Plan, errs[0] = own.PlanCheck(setup, setups, overrides, f.good != "")
+	check.Command, errs[1] = own.NewCommand(command)
+	if check.Poison, errs[2] = readPayload("--poison", f.poison); f.good != "" {
+		check.Good, errs[3] = readPayload("--good", f.good)
+	}
+	return check, errors.Join(errs[:]...)
+}
+
+// readPayload never gives nil, since an empty message is a fair poison.
+func readPayload(flag, path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, brokers.Invalid("%s: %w", flag, err)
+	}
+	return append([]byte{}, data...), nil
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+)
+
+// output is how a run is shown.
+type output struct{ plain, json bool }
+
+func (o *output) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&o.plain, "plain", false, "print lines instead of the live screen")
+	cmd.Flags().BoolVar(&o.json, "json", false, "print each run's JSON on one line")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if o.plain && o.json {
+			return brokers.Invalid("--plain and --json cannot go together; choose one")
+		}
+		return nil
+	}
+}
+
+func (o output) onScreen() bool { return !o.plain && !o.json && onTerminal() }
+
+// show sees a run of the user's own consumers to its end.
+func (a *app) show(ctx context.Context, o output, live *probes.Live) error {
+	if !o.onScreen() {
+		return unlessStuck(ctx, live, func() error { return o.print(live) })
+	}
+	outcomes, err := a.screens().Watch(ctx, probes.Plan{}, live, 1)
+	return printOutcomes(outcomes, err)
+}
+
+// unlessStuck gives up on output that nobody reads, once a signal has come and the run is saved and cleaned up.
+func unlessStuck(ctx context.Context, live *probes.Live, print func() error) error {
+	const grace = 2 * time.Second
+	printed := make(chan error, 1)
+	go func() { printed <- print() }()
+	select {
+	case err := <-printed:
+		return err
+	case <-ctx.Done():
+		live.Wait()
+	}
+	select {
+	case err := <-printed:
+		return err
+	case <-time.After(grace):
+		return ctx.Err()
+	}
+}
+
+// print sees a run to its end. When nobody reads the output any more, it stops the run.
+func (o output) print(live *probes.Live) error {
+	var err error
+	if !o.json {
+		if err = follow(os.Stdout, live); err != nil {
+			live.Stop()
+		}
+	}
+	outcome := live.Wait()
+	switch {
+	case err != nil || !outcome.Ran():
+	case o.json:
+		err = json.NewEncoder(os.Stdout).Encode(outcome.Run)
+	default:
+		err = printResult(os.Stdout, outcome.Run)
+	}
+	printSaved(outcome)
+	if isInterruption(err) && outcome.Err != nil {
+		printError(outcome.Err) // an interruption is not printed, nor what is joined to it
+	}
+	return errors.Join(outcome.Err, err)
+}
+
+// printOutcomes leaves each result behind in the terminal once the screen has closed, with the screen's own error.
+func printOutcomes(outcomes []probes.Outcome, err error) error {
+	interrupted := errors.Is(err, context.Canceled)
+	for _, outcome := range outcomes {
+		if interrupted && outcome.Err != nil {
+			printError(outcome.Err) // an interruption is not printed, nor what is joined to it
+		}
+		if outcome.Ran() {
+			err = errors.Join(err, printHeader(os.Stdout, outcome.Run.Header), printResult(os.Stdout, outcome.Run))
+		}
+		printSaved(outcome)
+		err = errors.Join(err, outcome.Err)
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"ackscope/brokers"
+	"ackscope/probes/own"
+	"ackscope/runs"
+)
+
+func checkLength(flag string, length time.Duration) error {
+	if length < 0 {
+		return brokers.Invalid("--%s is %s, but must be a time such as 30s", flag, length)
+	}
+	return nil
+}
+
+func (a *app) tapCommand() *cobra.Command {
+	var o output
+	var options brokers.TapOptions
+	var length time.Duration
+	cmd := &cobra.Command{
+		Use:   "tap",
+		Short: "Show what your own RabbitMQ consumer sends, through a proxy",
+		Long: "Pass your own consumer's connection on to RabbitMQ, unchanged, and show every delivery and every\n" +
+			"answer. Point the consumer at the tap's address, with its usual login and vhost and without TLS.",
+		Example: "  ackscope tap --rabbitmq amqp://localhost:5672\n  ackscope tap --rabbitmq 'amqps://staging?cacertfile=ca.pem' --listen 127.0.0.1:5680 --for 1m --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			store := runs.Store{Dir: a.runsDir}
+			if err := errors.Join(checkLength("for", length), store.Check()); err != nil {
+				return err
+			}
+			tap, err := a.connector().Tap(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			live, err := own.Tap(cmd.Context(), store, tap, length)
+			if err != nil {
+				return err
+			}
+			printLine(os.Stderr, "listening on %s", tap.Address())
+			return a.show(cmd.Context(), o, live)
+		},
+	}
+	o.addFlags(cmd)
+	cmd.Flags().StringVar(&options.Listen, "listen", "127.0.0.1:5673", "the `ADDRESS` on loopback for your consumer; port 0 takes any free one")
+	cmd.Flags().BoolVar(&options.Bodies, "bodies", false, "keep the first 200 bytes of the messages that are kept in detail")
+	cmd.Flags().DurationVar(&length, "for", 0, "end after this `TIME` (default: when you stop it)")
+	return cmd
+}

@@ -1,0 +1,25 @@
+"""A consumer that fails on any body with "poison" in it: worker.py nack|reject|discard|crash|hang|swallow [PREFETCH]"""
+import os
+import sys
+
+import pika
+
+on_fail = sys.argv[1]
+
+
+def handle(channel, method, _properties, body):
+    if b"poison" not in body or on_fail == "swallow":
+        channel.basic_ack(method.delivery_tag)
+    elif on_fail == "nack":
+        channel.basic_nack(method.delivery_tag, requeue=True)
+    elif on_fail in ("reject", "discard"):
+        channel.basic_reject(method.delivery_tag, requeue=on_fail == "reject")
+    elif on_fail == "crash":
+        print("dying at", os.environ["ACKSCOPE_URL"], flush=True)
+        os._exit(1)
+
+
+channel = pika.BlockingConnection(pika.URLParameters(os.environ["ACKSCOPE_URL"])).channel()
+channel.basic_qos(prefetch_count=int(sys.argv[2]) if len(sys.argv) > 2 else 1)
+channel.basic_consume(os.environ["ACKSCOPE_QUEUE"], handle)
+channel.start_consuming()

@@ -1,0 +1,264 @@
+package own
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"ackscope/brokers"
+	"ackscope/probes"
+	"ackscope/runs"
+	"ackscope/runs/witness"
+)
+
+const (
+	goodCopies = 10
+	askTimeout = 15 * time.Second
+	// quiet is how long nothing must happen before the broker is asked about messages that have no fate.
+	quiet = time.Second
+	// loopGrace is the time that the good messages get, once the poison is seen to loop.
+	loopGrace = 2 * time.Second
+	// mostFalseStarts is how often the command may end without having attached.
+	mostFalseStarts = 3
+)
+
+// Check is a trial of the user's consumer.
+type Check struct {
+	Plan   probes.Plan
+	Poison []byte
+	// Good is nil if the poison is published alone.
+	Good    []byte
+	Command *Command
+}
+
+// checkDefaults are those of the knobs that a setup has. An ack timeout is set only where a crash has to wait for one.
+func checkDefaults(setup brokers.Setup) runs.Knobs {
+	knobs := runs.Knobs{"limit": "5", probes.KnobBudget: "1m"}
+	if setup.BlindAcks {
+		knobs["dead-letter"] = "true"
+	} else {
+		knobs["ack-timeout"] = "5s"
+	}
+	return knobs
+}
+
+// PlanCheck takes the knobs that shape the queue. Those of a handler are the user's program's business.
+func PlanCheck(setup brokers.Setup, setups []brokers.Setup, overrides runs.Knobs, withGood bool) (probes.Plan, error) {
+	if !setup.Hosts {
+		var hosts []string
+		for _, s := range setups {
+			if s.Hosts {
+				hosts = append(hosts, s.Name)
+			}
+		}
+		return probes.Plan{}, brokers.Invalid("check does not run on %s; it runs on %s", setup.Name, strings.Join(hosts, ", "))
+	}
+	for name := range overrides {
+		if !slices.Contains(CheckKnobs(setup), name) {
+			return probes.Plan{}, brokers.Invalid("check on %s has no knob %q; it has %s", setup.Name, name, strings.Join(CheckKnobs(setup), ", "))
+		}
+	}
+	knobs := checkDefaults(setup)
+	maps.Copy(knobs, overrides)
+	knobs[probes.KnobMessages], knobs[probes.KnobFailOn] = "1", "0"
+	if withGood {
+		knobs[probes.KnobMessages], knobs[probes.KnobFailOn] = runs.KnobValue(strconv.Itoa(goodCopies+1)), runs.KnobValue(strconv.Itoa(goodCopies/2))
+	}
+	return probes.Blank(runs.Check).Plan(setup, knobs)
+}
+
+// CheckKnobs names those that a check on the setup has.
+func CheckKnobs(setup brokers.Setup) []string {
+	names := slices.DeleteFunc([]string{"limit", "dead-letter", "ack-timeout", "backoff", "max-ack-pending", "replicas"}, func(name string) bool { return !setup.HasKnob(name) })
+	return append(names, probes.KnobBudget)
+}
+
+// trial is a check under way.
+type trial struct {
+	Check
+	journal   *runs.Journal
+	tally     runs.Tally
+	driver    brokers.Driver
+	reader    brokers.Reader
+	host      brokers.Host
+	witness   *witness.Witness
+	published []brokers.Message
+	attended  bool
+}
+
+// Start publishes, runs the command and judges it, in the background.
+func (c Check) Start(ctx context.Context, runner probes.Runner) (*probes.Live, error) {
+	setup := c.Plan.Setup()
+	if at := runner.Connector.Locate(setup); at.Broker.Source == runs.StandIn {
+		return nil, brokers.Unsupported("check needs a real %s, since your client may use anything in the protocol; run `ackscope lab up %s`, or name one with --%[2]s", setup.Product, strings.ToLower(setup.Product))
+	}
+	if err := runner.Store.Check(); err != nil {
+		return nil, err
+	}
+	driver, err := runner.Connector.Connect(ctx, setup)
+	if err != nil {
+		return nil, err
+	}
+	knobs := c.Plan.Knobs()
+	maps.DeleteFunc(knobs, func(name string, _ runs.KnobValue) bool {
+		return !slices.Contains(CheckKnobs(setup), name) && name != probes.KnobMessages
+	})
+	header, t := runs.NewHeader(runs.Check, setup.Name, knobs, driver.Broker()), &trial{Check: c, journal: runs.NewJournal(), driver: driver}
+	header.Kind = runs.Check
+	recording, err := runner.Store.Record(header, t.journal)
+	if err != nil {
+		return nil, errors.Join(err, t.cleanUp(ctx))
+	}
+	return probes.Go(ctx, header, t.journal, func(ctx context.Context) probes.Outcome {
+		ended, err := t.run(ctx, runner.Spec(c.Plan, header.ID))
+		if errors.Is(err, brokers.ErrInvalid) || errors.Is(err, brokers.ErrUnsupported) {
+			recording.Discard()
+			return probes.Outcome{Err: errors.Join(err, t.cleanUp(ctx))}
+		}
+		end := runs.Event{Kind: runs.KindEnd, Ended: ended}
+		if err != nil {
+			end.Ended, end.Text = runs.Errored, err.Error()
+		}
+		outcome := probes.Conclude(header, t.journal, end, recording, err)
+		outcome.Err = errors.Join(outcome.Err, t.cleanUp(ctx))
+		return outcome
+	}), nil
+}
+
+// ask makes requests that a stop does not cut short.
+func ask(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askTimeout)
+	defer cancel()
+	return request(ctx)
+}
+
+// cleanUp comes after the judgement, since ending the command returns what it holds.
+func (t *trial) cleanUp(ctx context.Context) error {
+	t.Command.stop()
+	return ask(ctx, t.driver.Close)
+}
+
+func (t *trial) run(ctx context.Context, spec brokers.Spec) (runs.Ending, error) {
+	var environment []string
+	if err := ask(ctx, func(ctx context.Context) (err error) {
+		environment, err = t.prepare(ctx, spec)
+		return err
+	}); err != nil {
+		return "", err
+	}
+	t.journal.Record(runs.Event{Kind: runs.KindStep, Text: "Your command is running, with the queue in its environment."})
+	t.Command.keepRunning(environment, func(how string) { t.witness.Record(runs.Event{Kind: runs.KindNotice, Text: "the command " + how}) })
+	ended, err := t.follow(ctx)
+	if t.witness.Close(); err != nil {
+		return "", err
+	}
+	return ended, t.conclude(ctx, ended)
+}
+
+func (t *trial) prepare(ctx context.Context, spec brokers.Spec) (environment []string, err error) {
+	outline := t.Plan.Outline()
+	outline.Observed, spec.Record = true, t.journal.Record
+	t.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: outline})
+	if err := t.driver.Create(ctx, spec); err != nil {
+		return nil, err
+	}
+	if t.reader, err = t.driver.NewReader(ctx, witness.Reader); err != nil {
+		return nil, err
+	}
+	t.host, t.witness = t.reader.(brokers.Host), witness.New(t.journal, t.reader.Rules())
+	t.journal.Record(runs.Event{Kind: runs.KindBegin})
+	for number := range outline.Messages {
+		t.published = append(t.published, brokers.Message{Number: number, Key: "k0", Payload: t.Good})
+	}
+	t.published[outline.FailOn.N].Payload = t.Poison
+	if err := t.driver.Publish(ctx, t.published); err != nil {
+		return nil, fmt.Errorf("publishing: %w", err)
+	}
+	t.tally.CatchUp(t.journal)
+	for i := range t.published {
+		t.published[i].Offset = t.tally.Placement(i).Offset
+	}
+	return t.host.Invite(ctx, t.witness, t.published)
+}
+
+// follow returns once there is nothing more to learn.
+func (t *trial) follow(ctx context.Context) (runs.Ending, error) {
+	budget := time.After(t.Plan.Budget())
+	attempts, lastAttempt, loopingSince := 0, time.Now(), time.Time{}
+	for {
+		select {
+		case <-ctx.Done():
+			return runs.Cancelled, nil
+		case <-budget:
+			return runs.Budget, nil
+		case <-time.After(t.witness.Flush()):
+		}
+		if err := ask(ctx, t.observe); err != nil {
+			return "", err
+		}
+		if now := t.attempts(); now != attempts || t.witness.Holding() > 0 {
+			attempts, lastAttempt = now, time.Now()
+		}
+		if loopingSince.IsZero() && t.fateOf(t.poison()) == runs.Looping && t.progress(t.poison()).Attempts > runs.DetailedAttempts {
+			loopingSince = time.Now()
+		}
+		switch open := t.open(); {
+		case len(open) == 0:
+			return runs.Settled, nil
+		case !t.attended && t.Command.endings() >= mostFalseStarts, !loopingSince.IsZero() && (len(open) == 1 || time.Since(loopingSince) > loopGrace):
+			return runs.Budget, nil
+		case t.attended && time.Since(lastAttempt) > quiet:
+			if err := t.auditQuietly(ctx, attempts); err != nil {
+				return "", err
+			}
+		}
+	}
+}
+
+func (t *trial) observe(ctx context.Context) error {
+	attended, err := t.host.Attended(ctx)
+	t.attended = t.attended || attended
+	if denier, denies := brokers.As[brokers.Denier](t.driver); denies {
+		err = cmp.Or(denier.Denial(), err)
+	}
+	return cmp.Or(err, t.reader.Observe(ctx))
+}
+
+// auditQuietly keeps what the broker infers only if no delivery has come meanwhile.
+func (t *trial) auditQuietly(ctx context.Context, attempts int) error {
+	return ask(ctx, func(ctx context.Context) error {
+		audit, err := t.reader.Audit(ctx, t.open())
+		if t.witness.Flush(); err == nil && t.witness.Holding() == 0 && t.attempts() == attempts {
+			for _, verdict := range audit.Verdicts {
+				t.journal.Record(verdict)
+			}
+		}
+		return err
+	})
+}
+
+func (t *trial) theReader() *runs.Reader {
+	t.tally.CatchUp(t.journal)
+	return t.tally.Pass().Readers[0]
+}
+
+func (t *trial) poison() int                        { return t.tally.Plan.FailOn.N }
+func (t *trial) progress(message int) runs.Progress { return t.theReader().Progress(message) }
+func (t *trial) fateOf(message int) runs.Fate       { return t.tally.Fate(t.theReader(), message) }
+
+func (t *trial) attempts() (total int) {
+	for _, m := range t.published {
+		total += t.progress(m.Number).Attempts
+	}
+	return total
+}
+
+func (t *trial) open() []brokers.Message {
+	return slices.DeleteFunc(slices.Clone(t.published), func(m brokers.Message) bool { return t.progress(m.Number).Resolved() })
+}

@@ -1,0 +1,296 @@
+// Package witness journals what someone else's consumers are seen to do. Their messages have no number and no
+// end, so it keeps the totals exact, and the detail only of messages that are recent or keep coming back.
+package witness
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"ackscope/runs"
+)
+
+// Reader is the name of the one reader of all that is witnessed.
+const Reader = "main"
+
+const (
+	// Each slice of time allows a few more attempts to be journalled one by one, and some can be saved up.
+	detailsPerSlice, mostDetails = 4, 600
+	// repeating is the attempt from which a message is followed however busy the consumers are.
+	repeating = 3
+	// These bound how many are newly followed in one slice, and how many loops it tells apart.
+	followedPerSlice, mostLoops = 8, 64
+	// mostHeld bounds the unanswered messages that could be recognised again.
+	mostHeld = 100_000
+	// lostAfter is how long a returned message may stay away from an attached consumer before its fate is unknown.
+	lostAfter = 5 * time.Second
+)
+
+// Witness is safe for concurrent use.
+type Witness struct {
+	journal *runs.Journal
+	rules   runs.Rules
+
+	mu       sync.Mutex
+	closed   bool
+	panes    []*Pane
+	known    map[string]*message // those that the run itself published, by key
+	returned returned
+	held     int
+	numbered int
+	distinct int
+	looper   *message          // the one that the warning of a loop is about
+	raised   map[string]string // the warnings in force, by name
+
+	details, followed int // what this slice still allows
+	loops             []loop
+	lastAttached      time.Duration
+}
+
+// message is one that is in a consumer's hands, or may come back.
+type message struct {
+	key      string
+	number   runs.OptInt // set once it is in the journal
+	attempts int
+	lastSeen time.Duration
+	latest   *Particulars
+}
+
+// Particulars are what a broker sent with a message, where it sent any.
+type Particulars struct {
+	Counters runs.Counters
+	Headers  runs.Headers
+	Body     string // only if the user asked for bodies
+}
+
+// Arrival is a message on its way to a consumer.
+type Arrival struct {
+	// Key is its id, or else a hash of it.
+	Key string
+	// Again is true if the broker says that it has been delivered before.
+	Again bool
+	// Attempt is the broker's own count, or 0.
+	Attempt     int
+	Particulars *Particulars
+}
+
+// Delivery awaits its answer.
+type Delivery struct {
+	pane     *Pane
+	message  *message // nil if too many were held to remember it
+	detailed bool
+}
+
+// Answer is what became of a delivery.
+type Answer struct {
+	Verb   string
+	Failed bool
+}
+
+// New starts the journal's reader.
+func New(journal *runs.Journal, rules runs.Rules) *Witness {
+	journal.Record(runs.Event{Kind: runs.KindReader, Reader: Reader, Rules: &rules})
+	return &Witness{journal: journal, rules: rules, known: map[string]*message{}, raised: map[string]string{}, details: mostDetails, followed: followedPerSlice}
+}
+
+// Know ties a key to a message that the journal has already.
+func (w *Witness) Know(key string, number int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.known[key] = &message{key: key, number: runs.Int(number)}
+}
+
+// Record journals any other event, unless the witness is closed.
+func (w *Witness) Record(e runs.Event) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.record(e)
+}
+
+func (w *Witness) record(e runs.Event) {
+	if !w.closed {
+		w.journal.Record(e)
+	}
+}
+
+// Warn raises a warning, unless it is in force. With no text it withdraws it.
+func (w *Witness) Warn(name, text string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.warn(name, text)
+}
+
+func (w *Witness) warn(name, text string) {
+	if (w.raised[name] == "") != (text == "") {
+		w.raised[name] = text
+		w.record(runs.Event{Kind: runs.KindWarning, Name: name, Text: text})
+	}
+}
+
+// Deliver notes that a consumer has got a message.
+func (w *Witness) Deliver(pane *Pane, a Arrival) Delivery {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m := w.recognise(a)
+	if m == nil {
+		return Delivery{pane: pane.unlessForeign(w)}
+	}
+	w.held++
+	m.attempts, m.latest = max(m.attempts+1, a.Attempt), a.Particulars
+	d := Delivery{pane, m, m.attempts <= runs.DetailedAttempts && (w.details > 0 || len(w.known) > 0)}
+	if d.detailed {
+		w.details--
+		w.record(w.eventOf(runs.KindDeliver, pane, m))
+	}
+	if m.attempts > w.rules.Tolerated() && w.looper == nil {
+		w.looper = m
+		w.warn(loopWarning, fmt.Sprintf("The message with %s is looping: it has been delivered %d times.", m.key, m.attempts))
+	}
+	return d
+}
+
+const loopWarning = "loop"
+
+// release withdraws the warning of a loop, if it is about this message.
+func (w *Witness) release(m *message) {
+	if w.looper == m {
+		w.looper = nil
+		w.warn(loopWarning, "")
+	}
+}
+
+func (w *Witness) recognise(a Arrival) *message {
+	if len(w.known) > 0 {
+		return w.known[a.Key]
+	}
+	if a.Again {
+		if m := w.returned.take(a.Key); m != nil {
+			return m
+		}
+	}
+	if w.distinct++; w.held >= mostHeld {
+		return nil
+	}
+	return &message{key: a.Key}
+}
+
+// eventOf gives the message its number, if it has none yet.
+func (w *Witness) eventOf(kind runs.Kind, pane *Pane, m *message) runs.Event {
+	var said Particulars
+	if m.latest != nil {
+		said = *m.latest
+	}
+	if !m.number.Set {
+		m.number = runs.Int(w.numbered)
+		w.numbered++
+		w.record(runs.Event{Kind: runs.KindSeen, Message: m.number, Name: m.key, Text: said.Body})
+	}
+	e := runs.Event{Kind: kind, Consumer: pane.name, Message: m.number, Attempt: m.attempts}
+	if kind == runs.KindDeliver || kind == runs.KindRepeat {
+		e.Counters, e.Headers = said.Counters, said.Headers
+	}
+	return e
+}
+
+// Answer notes what a consumer said, or that it can say nothing more.
+func (w *Witness) Answer(d Delivery, answer Answer) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m := d.message
+	if m == nil {
+		if d.pane != nil {
+			d.pane.count(answer)
+		}
+		return
+	}
+	if w.held--; answer.Failed && len(w.known) == 0 {
+		m.lastSeen = w.journal.Elapsed()
+		w.returned.put(m)
+	}
+	if !answer.Failed {
+		defer w.release(m)
+	}
+	switch {
+	case d.detailed:
+		w.recordAnswer(d.pane, m, answer)
+	case !answer.Failed && m.number.Set:
+		w.recordAttempt(d.pane, m, answer)
+	case !answer.Failed:
+		d.pane.keepRecent(m, answer)
+	case !w.countInLoop(d.pane, m, answer.Verb):
+		d.pane.count(answer)
+	}
+}
+
+func (w *Witness) recordAnswer(pane *Pane, m *message, answer Answer) {
+	e := w.eventOf(runs.KindAck, pane, m)
+	if e.Verb = answer.Verb; answer.Failed {
+		e.Kind = runs.KindFail
+	}
+	w.record(e)
+}
+
+// recordAttempt journals a delivery together with its answer, after the loop that led to it.
+func (w *Witness) recordAttempt(pane *Pane, m *message, answer Answer) {
+	w.flushLoops(func(l loop) bool { return l.message == m })
+	w.record(w.eventOf(runs.KindDeliver, pane, m))
+	w.recordAnswer(pane, m, answer)
+}
+
+// Judge notes that the broker is done with a message that was not handled, or says that it was.
+func (w *Witness) Judge(key string, fate runs.Fate, evidence string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m := w.known[key]
+	if m == nil {
+		m = w.returned.take(key)
+	}
+	if m != nil {
+		w.judge(m, fate, evidence)
+	}
+}
+
+func (w *Witness) judge(m *message, fate runs.Fate, evidence string) {
+	defer w.release(m)
+	if w.flushLoops(func(l loop) bool { return l.message == m }); m.number.Set {
+		w.record(runs.Event{Kind: runs.KindVerdict, Reader: Reader, Message: m.number, Fate: fate, Text: evidence})
+	}
+}
+
+// Attempts says how often a message that has failed is known to have been delivered.
+func (w *Witness) Attempts(key string) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if m := cmp.Or(w.known[key], w.returned.peek(key)); m != nil {
+		return m.attempts
+	}
+	return 0
+}
+
+// Attended reports whether any consumer has joined.
+func (w *Witness) Attended() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.panes) > 0
+}
+
+// Holding counts the deliveries that await an answer.
+func (w *Witness) Holding() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.held
+}
+
+// Close journals all that is left. A message that has not come back to a consumer for long has gone where it cannot be seen.
+func (w *Witness) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.flush(recentAtTheEnd)
+	gone := slices.DeleteFunc(w.returned.all(), func(m *message) bool { return !m.number.Set || w.lastAttached-m.lastSeen < lostAfter })
+	for _, m := range slices.SortedFunc(slices.Values(gone), func(a, b *message) int { return a.number.N - b.number.N }) {
+		w.judge(m, runs.Unknown, "it failed and was not seen again: the broker has given up on it or is delaying it, or another consumer has it")
+	}
+	w.closed = true
+}
