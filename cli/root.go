@@ -38,7 +38,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Watch what a message broker really does when a consumer fails",
 		Long: "ackscope runs a failure against Kafka, RabbitMQ or NATS, shows every delivery and\n" +
 			"every answer as it happens, and keeps the run as JSON. Alone, it opens the picker.",
-		Example: "  ackscope\n  ackscope run poison rabbitmq-quorum\n  ackscope suite\n  ackscope learn\n  ackscope lab up",
+		Example: "  ackscope\n  ackscope run poison rabbitmq-quorum\n  ackscope suite\n  ackscope learn\n  ackscope lab up\n  ackscope tap --rabbitmq amqp://localhost",
 		Version: version(),
 
 		SilenceErrors:     true,

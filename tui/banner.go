@@ -32,7 +32,7 @@ func headlineOf(tally *runs.Tally, now time.Duration) headline {
 	return calmHeadline(tally)
 }
 
-// banner is two rows: what is happening, and why.
+// banner says what is happening, and why. Of the user's own consumers it adds the warnings.
 func banner(tally *runs.Tally, now time.Duration, width int) draw.Block {
 	const fewestBars, mostBars = 4, 40
 	h := headlineOf(tally, now)
@@ -43,9 +43,12 @@ func banner(tally *runs.Tally, now time.Duration, width int) draw.Block {
 		bars := min(max(width-left.Width()-rate.Width()-2, fewestBars), mostBars)
 		speed = draw.Join(h.tone.Text(draw.Sparkline(tally.Failures.History(now, bars))), rate)
 	}
-	why := draw.Block{draw.Plain.Text(" " + h.why)}
-	if tally.Plan.Observed {
-		why = draw.Plain.Wrap(h.why, width-2).Indent(1)
+	news := draw.Block{draw.Spread(left, speed, width)}
+	switch {
+	case !tally.Plan.Observed:
+		return append(news, draw.Plain.Text(" "+h.why))
+	case h.why == tally.Step:
+		return draw.Stack(news, warnings(tally, width), prose(draw.Dim.Wrap, h.why, width))
 	}
-	return draw.Stack(draw.Block{draw.Spread(left, speed, width)}, why, warnings(tally, width))
+	return draw.Stack(news, prose(draw.Plain.Wrap, h.why, width), warnings(tally, width))
 }

@@ -136,3 +136,9 @@ func rowsMoved(key string) int {
 
 // within keeps an index inside a list of n.
 func within(index, n int) int { return max(min(index, n-1), 0) }
+
+// prose is a paragraph with margins, no wider than reads well.
+func prose(wrap func(string, int) draw.Block, text string, width int) draw.Block {
+	const widest = 100
+	return wrap(text, min(width-2, widest)).Indent(1)
+}

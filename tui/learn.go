@@ -131,9 +131,3 @@ func (c *course) detail(width int) (block draw.Block) {
 	}
 	return append(block, draw.Dim.Text(" You predict, an experiment runs, and what it shows decides."))
 }
-
-// prose is a paragraph with margins, no wider than reads well.
-func prose(wrap func(string, int) draw.Block, text string, width int) draw.Block {
-	const widest = 100
-	return wrap(text, min(width-2, widest)).Indent(1)
-}

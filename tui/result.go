@@ -78,6 +78,13 @@ func (r *resultView) press(key string) tea.Msg {
 	return tabFor(key)
 }
 
+func sentenceTone(run runs.Run) draw.Tone {
+	if run.Result.Check == nil {
+		return draw.Plain
+	}
+	return map[string]draw.Tone{runs.Passed: draw.Good, runs.Failed: draw.Bad, runs.Inconclusive: draw.Warn}[run.Result.Check.Verdict]
+}
+
 func endingTone(ended runs.Ending) draw.Tone {
 	switch ended {
 	case runs.Settled:
@@ -92,7 +99,7 @@ func (r *resultView) view(size draw.Size) draw.Block {
 	run := r.outcome.Run
 	top := draw.Stack(
 		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.settings.line(size.Width), nil},
-		draw.Plain.WrapBold(report.Sentence(run), size.Width-2).Indent(1),
+		sentenceTone(run).WrapBold(report.Sentence(run), size.Width-2).Indent(1),
 		r.trouble(size.Width),
 		draw.Block{r.offer(size.Width)},
 	)

@@ -1,7 +1,6 @@
 package rabbitmq
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -158,8 +157,12 @@ func (q *queueWatcher) describe(w *witness.Witness, s queueState) {
 	if n := q.limitOf(s); n.Set {
 		limit = fmt.Sprint("a delivery limit of ", n.N)
 	}
+	target := "it has no dead-letter exchange"
+	if s.deadLetterTarget() != "" {
+		target = "dead letters go to " + s.deadLetterTarget()
+	}
 	w.Record(runs.Event{Kind: runs.KindPolicy, Name: s.policyName(), Headers: runs.Headers(s.Definition)})
-	w.Record(runs.Event{Kind: runs.KindTerms, Text: fmt.Sprintf("a %s queue with %s; dead letters go to %s", s.Type, limit, cmp.Or(s.deadLetterTarget(), "nowhere"))})
+	w.Record(runs.Event{Kind: runs.KindTerms, Text: fmt.Sprintf("a %s queue with %s; %s", s.Type, limit, target)})
 }
 
 // suspicion needs redeliveries in two readings, since one lost connection gives a single burst.

@@ -42,7 +42,7 @@ type Witness struct {
 	numbered int
 	distinct int
 	looper   *message          // the one that the warning of a loop is about
-	raised   map[string]string // the warnings in force, by name
+	raised   map[string]raised // the warnings in force, by name
 
 	details, followed int // what this slice still allows
 	loops             []loop
@@ -92,7 +92,7 @@ type Answer struct {
 // New starts the journal's reader.
 func New(journal *runs.Journal, rules runs.Rules) *Witness {
 	journal.Record(runs.Event{Kind: runs.KindReader, Reader: Reader, Rules: &rules})
-	return &Witness{journal: journal, rules: rules, known: map[string]*message{}, raised: map[string]string{}, details: mostDetails, followed: followedPerSlice}
+	return &Witness{journal: journal, rules: rules, known: map[string]*message{}, raised: map[string]raised{}, details: mostDetails, followed: followedPerSlice}
 }
 
 // Know ties a key to a message that the journal has already.
@@ -112,20 +112,6 @@ func (w *Witness) Record(e runs.Event) {
 func (w *Witness) record(e runs.Event) {
 	if !w.closed {
 		w.journal.Record(e)
-	}
-}
-
-// Warn raises a warning, unless it is in force. With no text it withdraws it.
-func (w *Witness) Warn(name, text string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.warn(name, text)
-}
-
-func (w *Witness) warn(name, text string) {
-	if (w.raised[name] == "") != (text == "") {
-		w.raised[name] = text
-		w.record(runs.Event{Kind: runs.KindWarning, Name: name, Text: text})
 	}
 }
 
@@ -149,16 +135,6 @@ func (w *Witness) Deliver(pane *Pane, a Arrival) Delivery {
 		w.warn(loopWarning, fmt.Sprintf("The message with %s is looping: it has been delivered %d times.", m.key, m.attempts))
 	}
 	return d
-}
-
-const loopWarning = "loop"
-
-// release withdraws the warning of a loop, if it is about this message.
-func (w *Witness) release(m *message) {
-	if w.looper == m {
-		w.looper = nil
-		w.warn(loopWarning, "")
-	}
 }
 
 func (w *Witness) recognise(a Arrival) *message {
