@@ -39,10 +39,10 @@ func (a *app) show(ctx context.Context, o output, live *probes.Live) error {
 }
 
 // unlessStuck gives up on output that nobody reads, once a signal has come and the run is saved and cleaned up.
-func unlessStuck(ctx context.Context, live *probes.Live, print func() error) error {
+func unlessStuck(ctx context.Context, live *probes.Live, write func() error) error {
 	const grace = 2 * time.Second
 	printed := make(chan error, 1)
-	go func() { printed <- print() }()
+	go func() { printed <- write() }()
 	select {
 	case err := <-printed:
 		return err

@@ -65,7 +65,7 @@ func kill(t *testing.T, setup string, flags ...string) {
 	eventually(t, func() error {
 		partial, _ := filepath.Glob(filepath.Join(dir, "*.jsonl"))
 		if run, err := runs.Load(strings.Join(partial, "")); err != nil || run.Result.Handled == 0 {
-			return fmt.Errorf("the partial file has no ack: %v", err)
+			return fmt.Errorf("the partial file has no ack (error: %s)", fmt.Sprint(err))
 		}
 		return nil
 	})

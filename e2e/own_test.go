@@ -126,11 +126,11 @@ func warns(pattern string) func(runs.Run) bool {
 	}
 }
 
-func startConsumer(t testing.TB, command []string, environment ...string) daemon {
+func startConsumer(t testing.TB, command []string, environment ...string) {
 	t.Helper()
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Env = append(os.Environ(), environment...)
-	return startDaemon(t, cmd, "")
+	startDaemon(t, cmd, "")
 }
 
 // keepDoing goes on until the test ends.

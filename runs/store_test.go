@@ -12,10 +12,10 @@ import (
 	"testing"
 )
 
-// The samples are real runs, one for each format that a release has written. They never change.
+// The samples are real runs, of each format and kind that a release has written. They never change.
 func samples(tb testing.TB) []string {
 	tb.Helper()
-	paths, err := filepath.Glob("testdata/format-*.json")
+	paths, err := filepath.Glob("testdata/format-*.json*")
 	if err != nil || len(paths) < format {
 		tb.Fatalf("found the samples %v (%v); each format needs one", paths, err)
 	}
@@ -97,7 +97,7 @@ func TestCheckFindsAnUnwritableFolder(t *testing.T) {
 }
 
 func TestBadFilesAreNamedAndHideNoOther(t *testing.T) {
-	good, _ := os.ReadFile(samples(t)[0])
+	good, _ := os.ReadFile("testdata/format-1.json")
 	store := Store{Dir: t.TempDir()}
 	files := map[string]struct {
 		data []byte
@@ -150,4 +150,16 @@ func FuzzRunFile(f *testing.F) {
 			t.Errorf("%d fates for %d messages", fates, tally.Plan.Messages)
 		}
 	})
+}
+
+func TestAPartialFileOpensUpToItsLastWholeLine(t *testing.T) {
+	data, err := os.ReadFile("testdata/format-1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole, _ := decode(data)
+	cut, err := decode(data[:len(data)-10])
+	if err != nil || len(cut.Events) != len(whole.Events)-1 || cut.Ended != Errored || cut.Result.Fates[Unknown] == 0 {
+		t.Errorf("%d of %d events end as %s with %v, %v", len(cut.Events), len(whole.Events), cut.Ended, cut.Result.Fates, err)
+	}
 }

@@ -51,11 +51,11 @@ func (v *verdict) next() (request tea.Msg, offer string) {
 }
 
 func (v *verdict) keys() []keyHint {
-	var real []keyHint
+	var twin []keyHint
 	if v.recording != nil {
-		real = []keyHint{{"r", "real broker", "step through the like of it, as recorded on " + v.recording.Run.Broker.String()}}
+		twin = []keyHint{{"r", "real broker", "step through the like of it, as recorded on " + v.recording.Run.Broker.String()}}
 	}
-	return slices.Concat([]keyHint{{"enter", "go on", "go on"}, {"p", "play", "step through this run"}}, real, []keyHint{
+	return slices.Concat([]keyHint{{"enter", "go on", "go on"}, {"p", "play", "step through this run"}}, twin, []keyHint{
 		{"esc", "lessons", "back to the list of lessons"},
 		{"d", "details", "see the run's figures, from where e changes any knob"},
 		inspectKey,

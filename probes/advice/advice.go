@@ -103,7 +103,7 @@ func (a *Adviser) readClaim(table *document.Value) error {
 		return err
 	}
 	c.when, c.settings = strings.Fields(when), advised.Knobs
-	for _, t.Setup = range strings.Fields(setups) {
+	for t.Setup = range strings.FieldsSeq(setups) {
 		plan, err := t.Plan("", a.setups)
 		if err != nil {
 			return table.Blame(err)

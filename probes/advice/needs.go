@@ -98,7 +98,7 @@ func (n Needs) misfit(s brokers.Setup) string {
 		return "an ack deletes the message"
 	case !s.Keeps && !s.Transient && !n.has(oneWorker):
 		return "it has one set of workers, so each service would need a queue and a copy of its own"
-	case s.Solo && (n.has(oneWorker) || n.has(tasks) && !(passing && n.has(inOrder))):
+	case s.Solo && (n.has(oneWorker) || n.has(tasks) && (!passing || !n.has(inOrder))):
 		return "its consumers cannot share work"
 	case !n.has(tasks) && !s.Keeps && !s.Solo:
 		return "it hands each message out once, as a task"

@@ -54,7 +54,7 @@ func Figures(run runs.Run) []Figure {
 			add(reader.Reader, readerFigure(reader))
 		}
 	}
-	if len(r.PerConsumer) > 1 && (len(r.PerConsumer) > len(r.ByReader) || len(r.ByReader) > namedReaders) {
+	if len(r.PerConsumer) > 1 && run.Kind != runs.Watch && (len(r.PerConsumer) > len(r.ByReader) || len(r.ByReader) > namedReaders) {
 		add(ConsumersLabel, cut(mapped(r.PerConsumer, Number)))
 	}
 	for _, fate := range runs.Fates() {

@@ -7,15 +7,15 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// palette gives each tone on a light and on a dark background. Good leans to
-// blue and Bad to orange, so that they differ for colour-blind viewers too.
+// palette gives each tone on a light and on a dark background. Good leans to blue,
+// and Warn and Bad differ in lightness, so that all three stay apart for colour-blind viewers too.
 var palette = [toneCount]struct{ light, dark string }{
 	Dim:    {"#6c6c6c", "#949494"},
 	Frame:  {"#b2b2b2", "#585858"},
 	Accent: {"#0550ae", "#79b8ff"},
 	Good:   {"#00755e", "#3dd6b0"},
-	Warn:   {"#8a5a00", "#f0c24b"},
-	Bad:    {"#c4320a", "#ff7a59"},
+	Warn:   {"#946b00", "#f0c24b"},
+	Bad:    {"#a01020", "#ff7a59"},
 }
 
 // Theme turns blocks into terminal output.

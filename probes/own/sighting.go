@@ -4,11 +4,8 @@ package own
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
-	"ackscope/brokers"
 	"ackscope/probes"
 	"ackscope/runs"
 	"ackscope/runs/witness"
@@ -73,7 +70,7 @@ func (s sighting) lookOn(ctx context.Context, w *witness.Witness) error {
 		case <-ctx.Done():
 			w.Close()
 			letGo()
-			<-ended
+			<-ended //nolint:errcheck // by now it can only tell of the stop
 			return nil
 		case <-time.After(w.Flush()):
 		}
@@ -85,53 +82,4 @@ func lengthKnob(knobs runs.Knobs, length time.Duration) runs.Knobs {
 		knobs[probes.KnobBudget] = runs.KnobValue(length.String())
 	}
 	return knobs
-}
-
-// Tap serves a tap until the run is stopped, or for a length other than 0.
-func Tap(ctx context.Context, store runs.Store, tap brokers.Tap, length time.Duration) (*probes.Live, error) {
-	header := runs.NewHeader(runs.Tap, strings.ToLower(tap.Broker().Product), lengthKnob(runs.Knobs{"listen": runs.KnobValue(tap.Address())}, length), tap.Broker())
-	header.Kind = runs.Tap
-	return sighting{
-		header: header, length: length, sight: "It sees what passes through " + tap.Address() + ", and no other consumer.",
-		look: func(ctx context.Context, w *witness.Witness) error {
-			tap.Serve(ctx, w)
-			return nil
-		},
-	}.start(ctx, store)
-}
-
-// Watching says what to watch, and how.
-type Watching struct {
-	Words []string
-	// Patience is how long something must last to be suspected.
-	Patience time.Duration
-	Length   time.Duration
-}
-
-// Watch polls until the run is stopped or its length is up. The caller closes the watcher after that.
-func Watch(ctx context.Context, store runs.Store, watcher brokers.Watcher, what Watching) (*probes.Live, error) {
-	const askTimeout, shortestPause = 15 * time.Second, time.Second
-	finding, cancel := context.WithTimeout(ctx, askTimeout)
-	defer cancel()
-	rules, err := watcher.Find(finding, what.Words)
-	if err != nil {
-		return nil, err
-	}
-	knobs := runs.Knobs{"name": runs.KnobValue(strings.Join(what.Words, " ")), "patience": runs.KnobValue(what.Patience.String())}
-	header := runs.NewHeader(runs.Watch, strings.ToLower(watcher.Broker().Product), lengthKnob(knobs, what.Length), watcher.Broker())
-	header.Kind = runs.Watch
-	return sighting{header: header, rules: rules, length: what.Length, sight: watcher.Sight(), look: func(ctx context.Context, w *witness.Witness) error {
-		for ctx.Err() == nil {
-			asking, cancel := context.WithTimeout(ctx, askTimeout)
-			err := watcher.Poll(asking, w, what.Patience)
-			if cancel(); err != nil {
-				return fmt.Errorf("lost sight of it: %w", err)
-			}
-			select {
-			case <-ctx.Done():
-			case <-time.After(max(min(shortestPause, what.Patience/4), w.Slice())):
-			}
-		}
-		return nil
-	}}.start(ctx, store)
 }
