@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,18 +36,27 @@ type streamRecord struct {
 	body   []byte
 }
 
-// silence keeps the library from logging over the screen. Its calls return their errors too.
-type silence struct{}
+// libraryLog keeps the library from logging over the screen. Its calls return their errors too.
+type libraryLog struct{}
 
-func (silence) Info(string, ...any)  {}
-func (silence) Error(string, ...any) {}
-func (silence) Debug(string, ...any) {}
-func (silence) Warn(string, ...any)  {}
+func (libraryLog) Info(string, ...any)  {}
+func (libraryLog) Debug(string, ...any) {}
+func (libraryLog) Warn(string, ...any)  {}
 
-var silenceLibrary = sync.OnceFunc(func() { logs.SetLogger(silence{}) })
+// Error ends the goroutine of a call that has lost its broker. The library would redial for ever, and this line of
+// its log is the only point in that loop at which it runs a caller's code.
+func (libraryLog) Error(format string, _ ...any) {
+	if strings.HasPrefix(format, "Can't connect the locator client") {
+		runtime.Goexit()
+	}
+}
+
+var (
+	takeOverLog   = sync.OnceFunc(func() { logs.SetLogger(libraryLog{}) })
+	errStreamLost = errors.New("the stream port no longer answers")
+)
 
 func (s *session) connectStream(ctx context.Context) (*streamClient, error) {
-	silenceLibrary()
 	port, err := s.streamPort()
 	if err != nil {
 		return nil, err
@@ -93,11 +103,14 @@ func (s *session) streamPort() (int, error) {
 func (c *streamClient) call(ctx context.Context, request func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*brokers.DialTimeout)
 	defer cancel()
+	takeOverLog()
 	done := make(chan error, 1)
 	go func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		done <- request()
+		err := errStreamLost // stands if libraryLog ends the request
+		defer func() { done <- err }()
+		err = request()
 	}()
 	select {
 	case err := <-done:
