@@ -61,7 +61,8 @@ func (c *comparison) view(size draw.Size) draw.Block {
 	}
 
 	room := draw.Size{Width: cs.width, Height: size.Height - len(top) - len(bottom)}
-	const smallestPane = draw.BoxRows + 1
+	const toARow = 4 // of a roster that is short of room
+	smallestPane := draw.BoxRows + min((max(len(a.tally.Consumers), len(b.tally.Consumers), 1)+toARow-1)/toARow, 3)
 	tallest := draw.Size{Width: cs.width, Height: max(room.Height-smallestPane, 0)}
 	lanes := [2][]lane{lanesOf(a.tally), lanesOf(b.tally)}
 	maps := [2]draw.Box{messageMap(a.tally, lanes[0], tallest.Inner()), messageMap(b.tally, lanes[1], tallest.Inner())}
@@ -151,6 +152,9 @@ func (p *panes) roster(size draw.Size) draw.Box {
 	box := draw.Box{Title: "consumers", Body: items}
 	if len(items) > room.Height {
 		box.Body = draw.Flow(room.Width, 2, items...)
+	}
+	if len(box.Body) > room.Height {
+		box.Footer = draw.Dim.Textf("%d in all", len(items))
 	}
 	return box
 }
