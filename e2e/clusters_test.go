@@ -34,7 +34,7 @@ func testSideBySide(t *testing.T, rows []row, brokerFlags ...string) {
 }
 
 // A stock Kafka looks for expired records every five minutes, so there retention is the one experiment that cannot agree.
-func TestLongAStockKafkaGivesTheLabsOutcomes(t *testing.T) {
+func TestLongAStockKafkaGivesTheSameOutcomes(t *testing.T) {
 	address := startKafka(t, 1, nil, oneNode...)[0].address
 	defer requireEmpty(t, func() []string { return heldByKafka(t, address) })
 	testSideBySide(t, slices.DeleteFunc(rowsOn("kafka", published, further), func(r row) bool { return r.experiment == "retention" }), "--kafka", address)
