@@ -56,6 +56,14 @@ type Host interface {
 	Invite(ctx context.Context, w *witness.Witness, published []Message) (environment []string, err error)
 	// Attended reports whether a consumer has come.
 	Attended(ctx context.Context) (bool, error)
-	// Caveat says why a poison that met these answers, and that the broker gave up on, is not safe for all that. Mostly it is empty.
-	Caveat(verbs []string) string
+	// Caveat is for a poison that met these answers, and that the broker gave up on. Mostly it is empty.
+	Caveat(verbs []string) Caveat
+}
+
+// Caveat is why another release of the broker may not give up.
+type Caveat struct {
+	// Text goes on from "the poison was dead-lettered" if Unsafe, and is otherwise a sentence of its own.
+	Text string
+	// Unsafe is false where that depends on what the consumer keeps to itself.
+	Unsafe bool
 }

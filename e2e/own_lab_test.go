@@ -42,6 +42,9 @@ func TestLabTapAndCheckWithPika(t *testing.T) {
 		{pika("reject"), "dead-letter=false", 1, "silently dropped after 6"},
 		{pika("nack"), "limit=none", 1, "the poison loops.* nack"},
 		{pika("hang"), "budget=5s", 1, "the poison blocks.* 5 good messages waited"},
+		{pika("hang"), "limit=1 ack-timeout=1s", 1, "only because .* counts a timeout"},
+		{pika("answer-twice", "10"), "limit=0", 1, "good messages were lost with the poison: #6-10 ended dead-lettered"},
+		{pika("auto-ack"), "", 1, "silently dropped: with auto-ack"},
 		{pika("swallow"), "", 3, "never failed"},
 	} {
 		c.try(t, "rabbitmq-quorum", onTheLab...)

@@ -67,6 +67,13 @@ func TestCheckJudgesANATSConsumer(t *testing.T) {
 	checkCase{natsWorker("nak"), "limit=3", 0, "exhausted after 3"}.try(t, "nats-limits", "--nats", cleanNATS(t))
 }
 
+func TestCheckGivesNoVerdictOnAReplacedDurable(t *testing.T) {
+	_, stderr, code := finish(t, ackscope(append([]string{"check", "nats-limits", "--poison", writeFile(t, "bad", "poison"), "--runs-dir", t.TempDir(), "--"}, natsWorker("redeclare")...)...))
+	if code != 3 || !strings.Contains(stderr, "bind to ACKSCOPE_DURABLE") {
+		t.Errorf("exit %d: %s", code, stderr)
+	}
+}
+
 func TestCheckEndsAllThatTheCommandStarted(t *testing.T) {
 	pidFile := filepath.Join(t.TempDir(), "pid")
 	mustExit(t, 3, "check", "nats-limits", "--poison", writeFile(t, "bad", "poison"), "--runs-dir", t.TempDir(), "--set=budget=1s", "--", "sh", "-c", "sleep 600 & echo $! >"+pidFile+"; wait")
@@ -179,6 +186,30 @@ func TestWatchSpotsALoopingNATSConsumerAndNoOther(t *testing.T) {
 	}
 	if listed := mustExit(t, 0, "watch", "--nats", address); !regexp.MustCompile(`(?s)(looping|timing-out).*(looping|timing-out).*idle`).MatchString(listed) {
 		t.Errorf("the worst are not first:\n%s", listed)
+	}
+}
+
+func TestWatchSpotsTimeoutsUnderAFilterAndBlamesNoConsumerForADeletion(t *testing.T) {
+	address := startNATS(t).address
+	js, disconnect := jetStream(t, address)
+	t.Cleanup(disconnect)
+	must(js.AddStream(&gonats.StreamConfig{Name: "orders", Subjects: []string{"orders.*"}}))
+	must(js.AddConsumer("orders", &gonats.ConsumerConfig{Durable: "eu", FilterSubject: "orders.eu", AckPolicy: gonats.AckExplicitPolicy, AckWait: 300 * time.Millisecond}))
+	poison := must(js.Publish("orders.eu", []byte("poison")))
+	keepDoing(t, func() {
+		for _, subject := range []string{"orders.us", "orders.us", "orders.eu"} {
+			_, _ = js.Publish(subject, []byte("fine"))
+		}
+	})
+	startConsumer(t, natsWorker("hang"), "ACKSCOPE_URL="+address, "ACKSCOPE_QUEUE=orders", "ACKSCOPE_DURABLE=eu")
+	watch := startObserver(t, "watch", "nats", "orders", "eu", "--nats", address, "--patience", "1s")
+	watch.await(t, warns("^Suspicion.* still awaits its ack"))
+	must(0, js.DeleteMsg("orders", poison.Sequence))
+	run := watch.await(t, func(run runs.Run) bool {
+		return slices.ContainsFunc(run.Events, func(e runs.Event) bool { return strings.Contains(e.Text, "left the stream unanswered") })
+	})
+	if len(run.Result.Answers) > 0 {
+		t.Errorf("it saw the answers %v", run.Result.Answers)
 	}
 }
 

@@ -15,6 +15,9 @@ const natsWorkerWord = "work-on-nats"
 func workOnNATS(onFail string) {
 	js := must(jetstream.New(must(gonats.Connect(os.Getenv("ACKSCOPE_URL"), gonats.NoReconnect()))))
 	consumer := must(js.Consumer(context.Background(), os.Getenv("ACKSCOPE_QUEUE"), os.Getenv("ACKSCOPE_DURABLE")))
+	if onFail == "redeclare" {
+		must(js.CreateOrUpdateConsumer(context.Background(), os.Getenv("ACKSCOPE_QUEUE"), jetstream.ConsumerConfig{Durable: os.Getenv("ACKSCOPE_DURABLE")}))
+	}
 	for {
 		for m := range must(consumer.Fetch(1)).Messages() {
 			switch {

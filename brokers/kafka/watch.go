@@ -24,6 +24,7 @@ type groupWatcher struct {
 	group, kind string
 	roster      witness.Roster
 	stands      map[place]stand
+	lastRead    time.Time
 }
 
 // stand is where a group has been on a partition, since when, with some lag all that time.
@@ -35,7 +36,7 @@ type stand struct {
 // Watch needs only the right to describe.
 func Watch(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
 	d, err := dial(ctx, at)
-	return &groupWatcher{driver: d, roster: witness.Roster{}, stands: map[place]stand{}}, err
+	return &groupWatcher{driver: d, roster: witness.Roster{}, stands: map[place]stand{}, lastRead: time.Now()}, err
 }
 
 func (g *groupWatcher) Close() { g.client.Close() }
@@ -72,8 +73,13 @@ func (g *groupWatcher) Find(ctx context.Context, words []string) (runs.Rules, er
 func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
 	state, err := g.readGroup(ctx, g.group, g.kind)
 	if err != nil {
+		if time.Since(g.lastRead) >= patience {
+			w.Warn("unread", fmt.Sprintf("The group cannot be read just now, so the figures are old: %v.", err))
+		}
 		return unlessRetriable(err)
 	}
+	g.lastRead = time.Now()
+	w.Warn("unread", "")
 	w.Record(adapter.Gauge("lag", state.lag()))
 	w.Record(adapter.Gauge("members", len(state.members)))
 	w.Record(adapter.Gauge("idle members", state.idle()))

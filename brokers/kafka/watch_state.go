@@ -3,11 +3,13 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -154,6 +156,10 @@ func (s *groupState) readLag(ctx context.Context, admin *kadm.Client) error {
 	starts, startsErr := admin.ListStartOffsets(ctx, topics.Topics()...)
 	ends, err := admin.ListEndOffsets(ctx, topics.Topics()...)
 	for at, p := range s.partitions {
+		// A deleted topic has no lag. Any other error would only pass for none.
+		if unread := cmp.Or(starts[at.topic][at.partition].Err, ends[at.topic][at.partition].Err); !errors.Is(unread, kerr.UnknownTopicOrPartition) {
+			err = cmp.Or(err, unread)
+		}
 		p.offset = max(p.offset, int(starts[at.topic][at.partition].Offset))
 		if ahead := max(int(ends[at.topic][at.partition].Offset)-p.offset, 0); !p.lagIsKnown || ahead < p.lag {
 			p.lag = ahead

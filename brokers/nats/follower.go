@@ -3,6 +3,7 @@ package nats
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
@@ -14,6 +15,9 @@ import (
 
 // verbSilence stands for deliveries of which the server says only that they were not answered in time.
 const verbSilence = "no answer"
+
+// serversOwnReasons mark the terms that no consumer sent.
+var serversOwnReasons = []string{"Message deleted by stream limits", "Unacknowledged message was deleted"}
 
 // advisory is what the server publishes about one message of a consumer.
 type advisory struct {
@@ -59,6 +63,11 @@ func (f follower) follow(m *nats.Msg) {
 		answer(witness.Answer{Verb: verbNak, Failed: true})
 		f.failed(a.Sequence)
 	case "MSG_TERMINATED":
+		if slices.Contains(serversOwnReasons, a.Reason) {
+			f.witness.Notice(fmt.Sprintf("%s left the stream unanswered: %s", key, a.Reason))
+			f.witness.Judge(key, runs.Expired, evidence+": "+a.Reason)
+			return
+		}
 		answer(witness.Answer{Verb: verbTerm, Failed: true})
 		f.witness.Judge(key, runs.Terminated, evidence)
 	case "MAX_DELIVERIES":

@@ -2,11 +2,14 @@ package nats
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"ackscope/brokers"
 	"ackscope/runs/witness"
 )
+
+const everyAck = "100%"
 
 // Invite has the server report every ack, which it otherwise keeps to itself.
 func (r *reader) Invite(ctx context.Context, w *witness.Witness, published []brokers.Message) (_ []string, err error) {
@@ -14,7 +17,7 @@ func (r *reader) Invite(ctx context.Context, w *witness.Witness, published []bro
 		w.Know(keyOf(uint64(m.Offset.N)), m.Number)
 	}
 	config := r.durable.CachedInfo().Config
-	config.SampleFrequency = "100%"
+	config.SampleFrequency = everyAck
 	if r.durable, err = r.handle.UpdateConsumer(ctx, config); err != nil {
 		return nil, explain("asking the server to report acks", err)
 	}
@@ -29,8 +32,14 @@ func (r *reader) Invite(ctx context.Context, w *witness.Witness, published []bro
 
 func (r *reader) Attended(ctx context.Context) (bool, error) {
 	durable, err := r.durable.Info(ctx)
-	return err == nil && (durable.NumWaiting > 0 || durable.Delivered.Consumer > 0), explain("reading the consumer's state", err)
+	switch {
+	case err != nil:
+		return false, explain("reading the consumer's state", err)
+	case durable.Config.SampleFrequency != everyAck:
+		return true, errors.New("your command replaced the durable's settings, so its acks can no longer be seen; have it bind to ACKSCOPE_DURABLE, not create or update it, and give the settings with --set")
+	}
+	return durable.NumWaiting > 0 || durable.Delivered.Consumer > 0, nil
 }
 
 // Caveat has none: every release counts every delivery.
-func (r *reader) Caveat([]string) string { return "" }
+func (r *reader) Caveat([]string) brokers.Caveat { return brokers.Caveat{} }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -138,14 +139,20 @@ func (d *durableWatcher) release(w *witness.Witness, info *nats.ConsumerInfo) {
 
 // suspicion finds a loop by timeouts, which sends no advisory: deliveries outrun new messages while the floor stands.
 func (d *durableWatcher) suspicion(info *nats.ConsumerInfo, patience time.Duration) string {
-	// For a consumer with a filter, the stream's sequence runs ahead, which can only hide redeliveries.
 	redelivered := int(info.Delivered.Consumer) - int(info.Delivered.Stream)
 	if info.AckFloor.Stream != d.floor || info.NumAckPending == 0 || info.NumRedelivered == 0 || d.floorSince.IsZero() {
 		d.floor, d.floorSince, d.redelivered = info.AckFloor.Stream, time.Now(), redelivered
 	}
-	if time.Since(d.floorSince) < patience || redelivered-d.redelivered < fewestSuspect {
-		return ""
+	stood, repeats := time.Since(d.floorSince), redelivered-d.redelivered
+	text := fmt.Sprintf("Suspicion of a poison message: the ack floor has stood at %d for %s", d.floor, stood.Round(time.Second))
+	// Under a filter the stream's sequence runs ahead and hides the repeats, so there the time has to do.
+	filtered := info.Config.FilterSubject != "" || len(info.Config.FilterSubjects) > 0
+	switch {
+	case stood < patience:
+	case repeats >= fewestSuspect:
+		return fmt.Sprintf("%s, through %d redeliveries.", text, repeats)
+	case filtered && stood > fewestSuspect*slices.Max(append(info.Config.BackOff, info.Config.AckWait)):
+		return text + ", and a redelivered message still awaits its ack."
 	}
-	return fmt.Sprintf("Suspicion of a poison message: the ack floor has stood at %d for %s, through %d redeliveries.",
-		d.floor, time.Since(d.floorSince).Round(time.Second), redelivered-d.redelivered)
+	return ""
 }

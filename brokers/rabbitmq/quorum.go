@@ -11,6 +11,7 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
+	"ackscope/brokers/rabbitmq/tap"
 	"ackscope/runs"
 	"ackscope/runs/witness"
 )
@@ -38,7 +39,7 @@ type quorumQueue struct {
 	emptySince  time.Time // when an audit first missed a message
 
 	// These are nil unless a program of the user's is invited.
-	guests *witness.Witness
+	guests atomic.Pointer[witness.Witness]
 	endTap func()
 }
 
@@ -106,6 +107,9 @@ func (q *quorumQueue) readDeadLetter(letter amqp.Delivery) {
 		q.spec.Record(adapter.Notice("dead-letter queue: %v", err))
 		return
 	}
+	if guests := q.guests.Load(); guests != nil {
+		guests.RetractAck(tap.KeyOf(letter.MessageId))
+	}
 	reason, _ := letter.Headers["x-first-death-reason"].(string)
 	q.spec.Record(adapter.Gauge("dead letters", int(q.deadLetters.Add(1))))
 	q.spec.Record(adapter.Notice("#%d dead: %s", number, reason))
@@ -148,8 +152,8 @@ func (q *quorumQueue) depth() (ready, unacked int, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	if q.guests != nil {
-		unacked = q.guests.Holding()
+	if guests := q.guests.Load(); guests != nil {
+		unacked = guests.Holding()
 	}
 	for _, w := range q.workers {
 		unacked += w.inbox.Unanswered()
@@ -229,7 +233,7 @@ func (q *quorumQueue) proveEmpty(ctx context.Context) (brokers.Audit, error) {
 		return !audit.Drained || readings == emptyReadings, err
 	})
 	if audit.Drained {
-		if audit.Evidence = "the queue's depth stayed at 0 after a confirmed cancel"; q.guests != nil {
+		if audit.Evidence = "the queue's depth stayed at 0 after a confirmed cancel"; q.guests.Load() != nil {
 			audit.Evidence = "the queue's depth stayed at 0, with nothing in the consumer's hands"
 		}
 	}

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +16,6 @@ import (
 	"ackscope/brokers/rabbitmq/internal/wire"
 	"ackscope/brokers/rabbitmq/tap"
 	"ackscope/runs"
-	"ackscope/runs/witness"
 )
 
 type tapping struct {
@@ -98,45 +95,4 @@ func (n node) version(ctx context.Context) (string, error) {
 		}
 	}
 	return "", errors.New("its greeting names no version")
-}
-
-// Invite puts a tap in front of the queue.
-func (q *quorumQueue) Invite(ctx context.Context, w *witness.Witness, published []brokers.Message) ([]string, error) {
-	t, err := q.node.tap(q.Broker(), brokers.TapOptions{})
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range published {
-		w.Know(tap.KeyOf(strconv.Itoa(m.Number)), m.Number)
-	}
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	served := make(chan struct{})
-	t.Queue, q.guests, q.endTap = q.spec.Name, w, func() {
-		stop()
-		<-served
-	}
-	go func() {
-		defer close(served)
-		t.Serve(ctx, w)
-	}()
-	address := fmt.Sprintf("amqp://%s@%s/%s", url.UserPassword(q.node.Username, q.node.Password), t.Listener.Addr(), url.PathEscape(q.node.Vhost))
-	return []string{"ACKSCOPE_URL=" + address, "ACKSCOPE_QUEUE=" + q.spec.Name}, nil
-}
-
-func (q *quorumQueue) Attended(context.Context) (bool, error) { return q.guests.Attended(), nil }
-
-// Caveat is about a nack, which only an older broker counts.
-func (q *quorumQueue) Caveat(verbs []string) string {
-	counted := slices.Contains(verbs, tap.VerbReject) || slices.Contains(verbs, tap.VerbLost)
-	if !q.isBefore("4.3") || counted || len(verbs) == 0 || verbs[len(verbs)-1] != tap.VerbNack {
-		return ""
-	}
-	return fmt.Sprintf("only because RabbitMQ %s still counts a nack toward the limit. From 4.3 it does not, and this consumer will loop for ever. Send reject", q.Broker().Version)
-}
-
-func (q *quorumQueue) Close(ctx context.Context) error {
-	if q.endTap != nil {
-		q.endTap()
-	}
-	return q.session.Close(ctx)
 }

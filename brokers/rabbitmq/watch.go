@@ -167,8 +167,9 @@ func (q *queueWatcher) describe(w *witness.Witness, s queueState) {
 
 // suspicion needs redeliveries in two readings, since one lost connection gives a single burst.
 func (q *queueWatcher) suspicion(now reading, patience time.Duration) string {
+	const twoUpdates = 10 * time.Second // of the broker's statistics
 	q.readings = append(q.readings, now)
-	for len(q.readings) > 2 && now.at.Sub(q.readings[1].at) >= patience {
+	for len(q.readings) > 3 && now.at.Sub(q.readings[1].at) >= max(patience, twoUpdates) {
 		q.readings = q.readings[1:]
 	}
 	first, rises := q.readings[0], 0

@@ -166,13 +166,14 @@ func (t *trial) follow(ctx context.Context) (runs.Ending, error) {
 			loopingSince = time.Now()
 		}
 		switch open := t.open(); {
-		case len(open) == 0:
+		case len(open) == 0 && !t.Plan.Setup().BlindAcks:
 			return runs.Settled, nil
 		case !t.attended && t.Command.endings() >= mostFalseStarts, !loopingSince.IsZero() && (len(open) == 1 || time.Since(loopingSince) > loopGrace):
 			return runs.Budget, nil
 		case t.attended && time.Since(lastAttempt) > quiet:
-			if err := t.auditQuietly(ctx, attempts); err != nil {
-				return "", err
+			// An ack that was only seen on its way counts once the broker shows that it has let go.
+			if drained, err := t.auditQuietly(ctx, attempts); err != nil || drained && len(t.open()) == 0 {
+				return runs.Settled, err
 			}
 		}
 	}
@@ -188,16 +189,18 @@ func (t *trial) observe(ctx context.Context) error {
 }
 
 // auditQuietly keeps what the broker infers only if no delivery has come meanwhile.
-func (t *trial) auditQuietly(ctx context.Context, attempts int) error {
-	return ask(ctx, func(ctx context.Context) error {
+func (t *trial) auditQuietly(ctx context.Context, attempts int) (drained bool, err error) {
+	err = ask(ctx, func(ctx context.Context) error {
 		audit, err := t.reader.Audit(ctx, t.open())
 		if t.witness.Flush(); err == nil && t.witness.Holding() == 0 && t.attempts() == attempts {
+			drained = audit.Drained
 			for _, verdict := range audit.Verdicts {
 				t.journal.Record(verdict)
 			}
 		}
 		return err
 	})
+	return drained, err
 }
 
 func (t *trial) theReader() *runs.Reader {

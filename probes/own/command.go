@@ -99,7 +99,8 @@ func (c *Command) noteSecrets(environment []string) {
 			if !isPassword {
 				secret = address.User.Username()
 			}
-			c.secrets = append(c.secrets, address.User.String(), secret)
+			login := address.User.String()
+			c.secrets = append(c.secrets, login, login[strings.Index(login, ":")+1:], secret)
 		}
 	}
 }

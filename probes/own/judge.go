@@ -26,16 +26,17 @@ func (t *trial) conclude(ctx context.Context, ended runs.Ending) error {
 	}
 	t.journal.Record(runs.Event{Kind: runs.KindAudit, Reader: witness.Reader, Drained: audit.Drained, Text: audit.Evidence})
 	if ended != runs.Cancelled {
-		verdict, reason := t.judge()
+		verdict, reason := t.judge(audit)
 		t.journal.Record(runs.Event{Kind: runs.KindJudgement, Name: verdict, Text: reason + "."})
 	}
 	return nil
 }
 
-func (t *trial) judge() (verdict, reason string) {
+func (t *trial) judge(audit brokers.Audit) (verdict, reason string) {
 	fate, progress, verbs := t.fateOf(t.poison()), t.progress(t.poison()), t.answersTo(t.poison())
 	attempts, gaveUp := report.Count(progress.Attempts, "attempt"), fate == runs.DeadLettered || fate == runs.Exhausted || fate == runs.Terminated
 	lost, waiting := t.goodMessages()
+	caveat := t.host.Caveat(verbs)
 	switch {
 	case !t.attended:
 		return runs.Inconclusive, "the consumer never attached; it must read the queue ACKSCOPE_QUEUE at ACKSCOPE_URL"
@@ -43,6 +44,8 @@ func (t *trial) judge() (verdict, reason string) {
 		return runs.Failed, fmt.Sprintf("the poison loops: it came %s, and was answered with %s", report.Count(progress.Attempts, "time"), verbs[len(verbs)-1])
 	case fate == runs.Dropped:
 		return runs.Failed, "the poison was silently dropped after " + attempts
+	case verbs[0] == witness.VerbAutoAck:
+		return runs.Failed, "the poison was silently dropped: with auto-ack, the broker forgets each message before the handler has seen it"
 	case len(lost) > 0:
 		return runs.Failed, fmt.Sprintf("good messages were lost with the poison: #%s ended %s", report.Ranges(lost), t.fateOf(lost[0]))
 	case fate == runs.Handled && progress.Attempts == 1:
@@ -57,12 +60,19 @@ func (t *trial) judge() (verdict, reason string) {
 		return runs.Failed, fmt.Sprintf("the poison blocks: it was neither handled nor given up on within the budget, and %s waited", report.Count(len(waiting), "good message"))
 	case len(waiting) > 0:
 		return runs.Failed, fmt.Sprintf("the poison was %s, but the good messages #%s were not handled within the budget", fate, report.Ranges(waiting))
-	case t.host.Caveat(verbs) != "":
-		return runs.Failed, fmt.Sprintf("the poison was %s after %s %s", fate, attempts, t.host.Caveat(verbs))
-	case len(t.published) == 1:
-		return runs.Passed, fmt.Sprintf("the poison was %s after %s; with no --good, it had no neighbours to harm", fate, attempts)
+	case !audit.Drained && t.Plan.Setup().BlindAcks:
+		return runs.Failed, fmt.Sprintf("the poison was %s, but the broker did not take every ack: %s", fate, audit.Evidence)
+	case caveat.Unsafe:
+		return runs.Failed, fmt.Sprintf("the poison was %s after %s %s", fate, attempts, caveat.Text)
 	}
-	return runs.Passed, fmt.Sprintf("the poison was %s after %s, and all %d good messages were handled", fate, attempts, goodCopies)
+	reason = fmt.Sprintf("the poison was %s after %s, and all %d good messages were handled", fate, attempts, goodCopies)
+	if len(t.published) == 1 {
+		reason = fmt.Sprintf("the poison was %s after %s; with no --good, it had no neighbours to harm", fate, attempts)
+	}
+	if caveat.Text != "" {
+		reason += ". " + caveat.Text
+	}
+	return runs.Passed, reason
 }
 
 // wasOutWithoutAWord is for a broker that tells of no delivery: all before the poison was handled, and some message awaits an ack.

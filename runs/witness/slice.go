@@ -54,7 +54,7 @@ func (w *Witness) Flush() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.flush(recentPerSlice)
-	w.details, w.followed = min(w.details+detailsPerSlice, mostDetails), followedPerSlice
+	w.details, w.followed, w.notices = min(w.details+detailsPerSlice, mostDetails), followedPerSlice, min(w.notices+1, mostNotices)
 	return w.Slice()
 }
 

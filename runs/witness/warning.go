@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"fmt"
 	"time"
 
 	"ackscope/runs"
@@ -40,6 +41,17 @@ func (w *Witness) warn(name, text string) {
 }
 
 const loopWarning = "loop"
+
+// warnOfLoop names one message at a time, and turns to another once that has stopped coming.
+func (w *Witness) warnOfLoop(m *message) {
+	if w.looper != nil && w.looper != m && w.looper.isGone(w.journal.Elapsed()) {
+		w.release(w.looper)
+	}
+	if w.looper == nil {
+		w.looper = m
+		w.warn(loopWarning, fmt.Sprintf("The message with %s is looping: it has been delivered %d times.", m.key, m.attempts))
+	}
+}
 
 // release withdraws the warning of a loop, if it is about this message.
 func (w *Witness) release(m *message) {

@@ -4,8 +4,6 @@ package witness
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +12,9 @@ import (
 
 // Reader is the name of the one reader of all that is witnessed.
 const Reader = "main"
+
+// VerbAutoAck stands for the answer of a consumer that the broker expects none from.
+const VerbAutoAck = "auto-ack"
 
 const (
 	// Each slice of time allows a few more attempts to be journalled one by one, and some can be saved up.
@@ -24,8 +25,8 @@ const (
 	followedPerSlice, mostLoops = 8, 64
 	// mostHeld bounds the unanswered messages that could be recognised again.
 	mostHeld = 100_000
-	// lostAfter is how long a returned message may stay away from an attached consumer before its fate is unknown.
-	lostAfter = 5 * time.Second
+	// Each slice allows one more notice, and this many can be saved up.
+	mostNotices = 20
 )
 
 // Witness is safe for concurrent use.
@@ -44,9 +45,9 @@ type Witness struct {
 	looper   *message          // the one that the warning of a loop is about
 	raised   map[string]raised // the warnings in force, by name
 
-	details, followed int // what this slice still allows
-	loops             []loop
-	lastAttached      time.Duration
+	details, followed, notices int // what this slice still allows
+	loops                      []loop
+	lastAttached               time.Duration
 }
 
 // message is one that is in a consumer's hands, or may come back.
@@ -55,7 +56,15 @@ type message struct {
 	number   runs.OptInt // set once it is in the journal
 	attempts int
 	lastSeen time.Duration
+	delay    time.Duration // how long it stayed away the last time
 	latest   *Particulars
+	ackedBy  *Pane
+}
+
+// isGone is true of a returned message that has stayed away for far longer than it used to.
+func (m *message) isGone(now time.Duration) bool {
+	const shortestWait = 5 * time.Second
+	return now-m.lastSeen >= max(shortestWait, 3*m.delay)
 }
 
 // Particulars are what a broker sent with a message, where it sent any.
@@ -92,7 +101,7 @@ type Answer struct {
 // New starts the journal's reader.
 func New(journal *runs.Journal, rules runs.Rules) *Witness {
 	journal.Record(runs.Event{Kind: runs.KindReader, Reader: Reader, Rules: &rules})
-	return &Witness{journal: journal, rules: rules, known: map[string]*message{}, raised: map[string]raised{}, details: mostDetails, followed: followedPerSlice}
+	return &Witness{journal: journal, rules: rules, known: map[string]*message{}, raised: map[string]raised{}, details: mostDetails, followed: followedPerSlice, notices: mostNotices}
 }
 
 // Know ties a key to a message that the journal has already.
@@ -107,6 +116,16 @@ func (w *Witness) Record(e runs.Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.record(e)
+}
+
+// Notice journals a text, unless there have been many lately: what it tells of may itself be in a loop.
+func (w *Witness) Notice(text string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.notices > 0 {
+		w.notices--
+		w.record(runs.Event{Kind: runs.KindNotice, Text: text})
+	}
 }
 
 func (w *Witness) record(e runs.Event) {
@@ -124,15 +143,15 @@ func (w *Witness) Deliver(pane *Pane, a Arrival) Delivery {
 		return Delivery{pane: pane.unlessForeign(w)}
 	}
 	w.held++
+	w.retractAck(m)
 	m.attempts, m.latest = max(m.attempts+1, a.Attempt), a.Particulars
 	d := Delivery{pane, m, m.attempts <= runs.DetailedAttempts && (w.details > 0 || len(w.known) > 0)}
 	if d.detailed {
 		w.details--
 		w.record(w.eventOf(runs.KindDeliver, pane, m))
 	}
-	if m.attempts > w.rules.Tolerated() && w.looper == nil {
-		w.looper = m
-		w.warn(loopWarning, fmt.Sprintf("The message with %s is looping: it has been delivered %d times.", m.key, m.attempts))
+	if m.attempts > w.rules.Tolerated() {
+		w.warnOfLoop(m)
 	}
 	return d
 }
@@ -143,6 +162,7 @@ func (w *Witness) recognise(a Arrival) *message {
 	}
 	if a.Again {
 		if m := w.returned.take(a.Key); m != nil {
+			m.delay = w.journal.Elapsed() - m.lastSeen
 			return m
 		}
 	}
@@ -186,6 +206,7 @@ func (w *Witness) Answer(d Delivery, answer Answer) {
 		w.returned.put(m)
 	}
 	if !answer.Failed {
+		m.ackedBy = d.pane
 		defer w.release(m)
 	}
 	switch {
@@ -215,26 +236,6 @@ func (w *Witness) recordAttempt(pane *Pane, m *message, answer Answer) {
 	w.recordAnswer(pane, m, answer)
 }
 
-// Judge notes that the broker is done with a message that was not handled, or says that it was.
-func (w *Witness) Judge(key string, fate runs.Fate, evidence string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	m := w.known[key]
-	if m == nil {
-		m = w.returned.take(key)
-	}
-	if m != nil {
-		w.judge(m, fate, evidence)
-	}
-}
-
-func (w *Witness) judge(m *message, fate runs.Fate, evidence string) {
-	defer w.release(m)
-	if w.flushLoops(func(l loop) bool { return l.message == m }); m.number.Set {
-		w.record(runs.Event{Kind: runs.KindVerdict, Reader: Reader, Message: m.number, Fate: fate, Text: evidence})
-	}
-}
-
 // Attempts says how often a message that has failed is known to have been delivered.
 func (w *Witness) Attempts(key string) int {
 	w.mu.Lock()
@@ -257,16 +258,4 @@ func (w *Witness) Holding() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.held
-}
-
-// Close journals all that is left. A message that has not come back to a consumer for long has gone where it cannot be seen.
-func (w *Witness) Close() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.flush(recentAtTheEnd)
-	gone := slices.DeleteFunc(w.returned.all(), func(m *message) bool { return !m.number.Set || w.lastAttached-m.lastSeen < lostAfter })
-	for _, m := range slices.SortedFunc(slices.Values(gone), func(a, b *message) int { return a.number.N - b.number.N }) {
-		w.judge(m, runs.Unknown, "it failed and was not seen again: the broker has given up on it or is delaying it, or another consumer has it")
-	}
-	w.closed = true
 }

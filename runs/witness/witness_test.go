@@ -3,6 +3,7 @@ package witness
 import (
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -83,4 +84,46 @@ func TestALoopThatHasStoppedComingIsNotCalledOne(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestALoopWithADelayIsStillOneBetweenItsTurns(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		result, _ := witnessed(func(w *Witness) {
+			pane := w.Join("orders")
+			for i := range 60 {
+				w.Answer(w.Deliver(pane, Arrival{Key: "id a", Again: i > 0}), nack)
+				time.Sleep(10 * time.Second)
+			}
+		})
+		if result.Failing.Fate != runs.Looping || len(runs.InForce(result.Warnings)) != 1 {
+			t.Errorf("it is %s, with %v", result.Failing.Fate, result.Warnings)
+		}
+	})
+}
+
+func TestTheWarningTurnsFromALoopThatIsOverToTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		result, _ := witnessed(func(w *Witness) {
+			pane := w.Join("orders")
+			for _, key := range []string{"id a", "id b"} {
+				time.Sleep(time.Minute)
+				for i := range 60 {
+					w.Answer(w.Deliver(pane, Arrival{Key: key, Again: i > 0}), nack)
+				}
+			}
+		})
+		if inForce := runs.InForce(result.Warnings); len(inForce) != 1 || !strings.Contains(inForce[0].Text, "id b") {
+			t.Errorf("it says %v", result.Warnings)
+		}
+	})
+}
+
+func TestNoticesInALoopAreThinned(t *testing.T) {
+	if _, events := witnessed(func(w *Witness) {
+		for range 10_000 {
+			w.Notice("closed")
+		}
+	}); len(events) < mostNotices || len(events) > 2*mostNotices {
+		t.Errorf("%d events", len(events))
+	}
 }

@@ -1,25 +1,11 @@
 package tap
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
 	"ackscope/brokers/rabbitmq/internal/wire"
 	"ackscope/runs/witness"
-)
-
-// The answers, as the panes name them.
-const (
-	VerbNack   = "nack"
-	VerbReject = "reject"
-	VerbLost   = "lost channel"
-
-	verbAck     = "ack"
-	verbAutoAck = "auto-ack"
-	verbRecover = "recover"
-	verbUnseen  = "unseen"
-	noRequeue   = ", no requeue"
 )
 
 // channel is the state of one channel. Its conversation's lock guards it.
@@ -30,6 +16,9 @@ type channel struct {
 	getting   *consumer            // of the latest basic.get
 	incoming  *incoming
 	unacked   []unacked // by tag, which only ever rises
+
+	transacted  bool
+	uncommitted []reply
 }
 
 type consumer struct {
@@ -40,6 +29,7 @@ type consumer struct {
 
 type unacked struct {
 	tag uint64
+	to  *consumer
 	witness.Delivery
 }
 
@@ -68,29 +58,29 @@ func (ch *channel) clientMethod(method wire.Method, args *wire.Decoder) {
 	case wire.BasicAck:
 		tag := args.LongLong()
 		args.Flags(&multiple)
-		ch.answer(tag, multiple, witness.Answer{Verb: verbAck})
+		ch.send(reply{tag, multiple, witness.Answer{Verb: verbAck}})
 	case wire.BasicNack:
 		tag := args.LongLong()
 		if args.Flags(&multiple, &requeue); requeue && len(ch.unacked) > 0 {
 			ch.witness.Warn(VerbNack, ch.NackWarning)
 		}
-		ch.answer(tag, multiple, refusal(VerbNack, requeue))
+		ch.send(reply{tag, multiple, refusal(VerbNack, requeue)})
 	case wire.BasicReject:
 		tag := args.LongLong()
 		args.Flags(&requeue)
-		ch.answer(tag, false, refusal(VerbReject, requeue))
+		ch.send(reply{tag, false, refusal(VerbReject, requeue)})
 	case wire.BasicRecover, wire.BasicRecoverAsync:
-		ch.answer(0, true, witness.Answer{Verb: verbRecover, Failed: true})
+		ch.returnAll(verbRecover)
+	case wire.TxSelect:
+		ch.transacted = true
+	case wire.TxCommit:
+		for _, r := range ch.uncommitted {
+			ch.answer(r)
+		}
+		ch.uncommitted = nil
 	case wire.TxRollback:
-		ch.witness.Warn("rollback", "A client rolled a transaction back. The tap counts each answer when it is sent, whether or not it is committed.")
+		ch.uncommitted = nil
 	}
-}
-
-func refusal(verb string, requeue bool) witness.Answer {
-	if !requeue {
-		verb += noRequeue
-	}
-	return witness.Answer{Verb: verb, Failed: true}
 }
 
 func (ch *channel) consume(args *wire.Decoder) {
@@ -115,27 +105,6 @@ func (ch *channel) get(args *wire.Decoder) {
 	args.Flags(&ch.getting.autoAck)
 }
 
-// answer takes a tag of 0 with multiple for all.
-func (ch *channel) answer(tag uint64, multiple bool, answer witness.Answer) {
-	first, found := slices.BinarySearchFunc(ch.unacked, tag, func(u unacked, tag uint64) int { return cmp.Compare(u.tag, tag) })
-	end := first
-	if found {
-		end++
-	}
-	if multiple {
-		if first = 0; tag == 0 {
-			end = len(ch.unacked)
-		}
-	}
-	for _, u := range ch.unacked[first:end] {
-		ch.witness.Answer(u.Delivery, answer)
-	}
-	// Answers come near the front, so that is the part to move.
-	copy(ch.unacked[end-first:], ch.unacked[:first])
-	clear(ch.unacked[:end-first])
-	ch.unacked = ch.unacked[end-first:]
-}
-
 func (ch *channel) brokerMethod(method wire.Method, args *wire.Decoder) {
 	switch method {
 	case wire.BasicConsumeOK:
@@ -144,7 +113,9 @@ func (ch *channel) brokerMethod(method wire.Method, args *wire.Decoder) {
 			ch.asked = ch.asked[1:]
 		}
 	case wire.BasicCancel:
-		ch.detach(args.ShortString(), "cancelled by the broker")
+		tag := args.ShortString()
+		ch.takeBack(ch.consumers[tag])
+		ch.detach(tag, "cancelled by the broker")
 	case wire.BasicCancelOK:
 		ch.detach(args.ShortString(), "cancelled")
 	case wire.BasicDeliver:
@@ -155,7 +126,7 @@ func (ch *channel) brokerMethod(method wire.Method, args *wire.Decoder) {
 }
 
 func (ch *channel) close(verb, why string) {
-	ch.answer(0, true, witness.Answer{Verb: verb, Failed: true})
+	ch.returnAll(verb)
 	for _, name := range slices.Sorted(maps.Keys(ch.consumers)) {
 		ch.detach(name, why)
 	}

@@ -2,6 +2,7 @@ package tap
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,11 +78,19 @@ func (in *incoming) read(header wire.ContentHeader) {
 				in.said().Counters[entry.Name], in.Attempt = int(count), max(in.Attempt, int(count)+1)
 			}
 		case "x-first-death-reason", "x-first-death-queue":
+			in.said().Headers[entry.Name], _ = entry.Text()
+		case "x-death":
 			// A dead letter that is routed back to its queue is not marked as redelivered.
-			text, _ := entry.Text()
-			in.said().Headers[entry.Name], in.Again = text, true
+			in.Again = in.Again || slices.ContainsFunc(entry.Tables(), in.diedInItsQueue)
 		}
 	}
+}
+
+func (in *incoming) diedInItsQueue(death wire.Table) bool {
+	return slices.ContainsFunc(death, func(entry wire.Entry) bool {
+		text, _ := entry.Text()
+		return entry.Name == "queue" && text == in.to.queue
+	})
 }
 
 func (in *incoming) said() *witness.Particulars {
@@ -100,8 +109,8 @@ func (ch *channel) deliver(in *incoming) {
 	}
 	delivery := ch.witness.Deliver(in.to.pane, in.Arrival)
 	if in.to.autoAck {
-		ch.witness.Answer(delivery, witness.Answer{Verb: verbAutoAck})
+		ch.witness.Answer(delivery, witness.Answer{Verb: witness.VerbAutoAck})
 	} else {
-		ch.unacked = append(ch.unacked, unacked{in.tag, delivery})
+		ch.unacked = append(ch.unacked, unacked{in.tag, in.to, delivery})
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"ackscope/brokers/rabbitmq/internal/wire"
@@ -96,9 +97,12 @@ func (c *conversation) brokerFrame(f wire.Frame) error {
 	}
 	switch method, args := wire.ReadMethod(f.Payload); {
 	case method == wire.ChannelClose || method == wire.ConnectionClose:
-		code, reason := args.Short(), args.ShortString()
-		c.witness.Record(notice("RabbitMQ closed a channel (%d): %s", code, reason))
-		if c.close(f.Channel, VerbLost, "closed by the broker"); method == wire.ConnectionClose {
+		code, reason, verb := args.Short(), args.ShortString(), VerbLost
+		c.witness.Notice(fmt.Sprintf("RabbitMQ closed a channel (%d): %s", code, reason))
+		if strings.Contains(reason, "delivery acknowledgement") { // a consumer timeout, before 4.3
+			verb = VerbTakenBack
+		}
+		if c.close(f.Channel, verb, "closed by the broker"); method == wire.ConnectionClose {
 			c.closeAll(VerbLost, "closed by the broker")
 		}
 		return args.Err()

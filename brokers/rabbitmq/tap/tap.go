@@ -9,7 +9,6 @@ import (
 	"net"
 	"sync"
 
-	"ackscope/runs"
 	"ackscope/runs/witness"
 )
 
@@ -94,8 +93,4 @@ func forward(to io.Writer, from io.Reader, decoder *framer) error {
 			return err
 		}
 	}
-}
-
-func notice(format string, args ...any) runs.Event {
-	return runs.Event{Kind: runs.KindNotice, Text: fmt.Sprintf(format, args...)}
 }

@@ -43,11 +43,11 @@ func opening() []turn {
 }
 
 // deliver sends the body in two frames, with a heartbeat between them.
-func deliver(tag uint64, again bool, id, body string) turn {
-	const deliveryMode, replyTo, messageID = 1 << 12, 1 << 9, 1 << 7
+func deliver(tag uint64, again bool, id, body string, headers ...wire.Entry) turn {
+	const hasHeaders, deliveryMode, replyTo, messageID = 1 << 13, 1 << 12, 1 << 9, 1 << 7
 	header := wire.Fields(nil).Long(60 << 16).LongLong(uint64(len(body)))
 	if id == "" {
-		header = header.Short(0)
+		header = header.Short(hasHeaders).Table(headers)
 	} else {
 		header = header.Short(deliveryMode | replyTo | messageID).Octet(2).ShortString("back").ShortString(id)
 	}
@@ -141,6 +141,39 @@ func TestWhatCannotBeDecodedIsSaid(t *testing.T) {
 	for _, turns := range [][]turn{{{true, []byte("AMQP\x00\x01\x00\x00 and more")}}, append(opening(), turn{false, []byte("\x09 no frame at all")})} {
 		if warnings := converse(t, turns, func() int { return 5 }).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0].Text, "passed on but not shown") {
 			t.Errorf("it says %v", warnings)
+		}
+	}
+}
+
+func TestAnswersCountAsTheBrokerTakesThem(t *testing.T) {
+	broker := func(method wire.Fields) turn { return turn{false, frame(wire.MethodFrame, method)} }
+	timedOut := wire.ChannelClose.Fields().Short(406).ShortString("PRECONDITION_FAILED - delivery acknowledgement on channel 1 timed out.").Short(0).Short(0)
+	begin, commit, rollback := client(wire.TxSelect.Fields()), client(wire.TxCommit.Fields()), client(wire.TxRollback.Fields())
+	for name, c := range map[string]struct {
+		turns []turn
+		want  runs.Counters
+	}{
+		"a rollback and a commit": {[]turn{begin, ack(1, false), rollback, nack(1), ack(2, false), commit}, runs.Counters{"ack": 1, "nack": 1}},
+		"no commit":               {[]turn{begin, ack(2, true)}, runs.Counters{"lost channel": 2}},
+		"a timeout on 4.2":        {[]turn{broker(timedOut)}, runs.Counters{"taken back": 2}},
+		"a late ack on 4.3":       {[]turn{broker(wire.BasicCancel.Fields().ShortString("ctag").Flag(true)), ack(1, false)}, runs.Counters{"taken back": 2}},
+	} {
+		turns := slices.Concat(opening(), []turn{deliver(1, false, "a", "one"), deliver(2, false, "b", "two")}, c.turns)
+		if got := converse(t, turns, func() int { return bufferSize }).Result().Answers; !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%s gives %v", name, got)
+		}
+	}
+}
+
+func TestADeadLetterHasReturnedOnlyIfItDiedInThisQueue(t *testing.T) {
+	for queue, distinct := range map[string]int{"orders": 1, "delay": 3} {
+		deaths := wire.Array("x-death", wire.Nested("", wire.Table{wire.Text("queue", "retry")}), wire.Nested("", wire.Table{wire.Text("queue", queue)}))
+		turns := opening()
+		for tag := range uint64(3) {
+			turns = append(turns, deliver(tag+1, false, "", "same", deaths), client(wire.BasicReject.Fields().LongLong(tag+1).Flag(false)))
+		}
+		if got := converse(t, turns, func() int { return bufferSize }).Result().Gauges[runs.GaugeMessages]; got != distinct {
+			t.Errorf("after dying in %s they are %d messages", queue, got)
 		}
 	}
 }

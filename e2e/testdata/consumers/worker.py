@@ -1,4 +1,4 @@
-"""A consumer that fails on any body with "poison" in it: worker.py nack|reject|discard|crash|hang|swallow [PREFETCH]"""
+"""A consumer that fails on any body with "poison" in it: worker.py ON_FAIL [PREFETCH]"""
 import os
 import sys
 
@@ -8,12 +8,17 @@ on_fail = sys.argv[1]
 
 
 def handle(channel, method, _properties, body):
+    if on_fail == "auto-ack":
+        return
     if b"poison" not in body or on_fail == "swallow":
         channel.basic_ack(method.delivery_tag)
     elif on_fail == "nack":
         channel.basic_nack(method.delivery_tag, requeue=True)
     elif on_fail in ("reject", "discard"):
         channel.basic_reject(method.delivery_tag, requeue=on_fail == "reject")
+    elif on_fail == "answer-twice":
+        channel.basic_reject(method.delivery_tag, requeue=False)
+        channel.basic_ack(method.delivery_tag)
     elif on_fail == "crash":
         print("dying at", os.environ["ACKSCOPE_URL"], flush=True)
         os._exit(1)
@@ -21,5 +26,5 @@ def handle(channel, method, _properties, body):
 
 channel = pika.BlockingConnection(pika.URLParameters(os.environ["ACKSCOPE_URL"])).channel()
 channel.basic_qos(prefetch_count=int(sys.argv[2]) if len(sys.argv) > 2 else 1)
-channel.basic_consume(os.environ["ACKSCOPE_QUEUE"], handle)
+channel.basic_consume(os.environ["ACKSCOPE_QUEUE"], handle, auto_ack=on_fail == "auto-ack")
 channel.start_consuming()

@@ -52,6 +52,8 @@ const (
 	BasicRecover      Method = basicClass | 110
 	BasicNack         Method = basicClass | 120
 
+	TxSelect   Method = txClass | 10
+	TxCommit   Method = txClass | 20
 	TxRollback Method = txClass | 30
 
 	ConfirmSelect   Method = confirmClass | 10

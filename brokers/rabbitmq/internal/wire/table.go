@@ -17,7 +17,7 @@ type Entry struct {
 
 // fixedSizes are the kinds of value that have no length in front, in RabbitMQ's dialect.
 var fixedSizes = map[byte]uint32{
-	'V': 0, 't': 1, 'b': 1, 'B': 1, 's': 2, 'u': 2, 'I': 4, 'i': 4, 'f': 4, 'D': 5, 'l': 8, 'd': 8, 'T': 8,
+	'V': 0, 't': 1, 'b': 1, 'B': 1, 's': 2, 'u': 2, 'I': 4, 'i': 4, 'f': 4, 'D': 5, 'l': 8, 'L': 8, 'd': 8, 'T': 8,
 }
 
 // Text is an entry that holds a string.
@@ -54,10 +54,18 @@ func (e Entry) Number() (int64, bool) {
 	switch n, spare := unsigned(e.value), 64-8*len(e.value); e.kind {
 	case 'B', 'u', 'i':
 		return int64(n), true
-	case 'b', 's', 'I', 'l':
+	case 'b', 's', 'I', 'l', 'L':
 		return int64(n<<spare) >> spare, true
 	}
 	return 0, false
+}
+
+// Tables returns the value if it is an array of tables.
+func (e Entry) Tables() (tables []Table) {
+	for items := (Decoder{rest: e.value}); e.kind == 'A' && items.Octet() == 'F'; {
+		tables = append(tables, items.Table())
+	}
+	return tables
 }
 
 // With returns a copy of the table in which entries replace any of the same name.

@@ -1,0 +1,25 @@
+package rabbitmq
+
+import (
+	"testing"
+	"time"
+)
+
+// The broker's statistics move every five seconds, however often they are read.
+func TestALoopIsSuspectedAtAnyPatienceAndPaceButOneBurstIsNot(t *testing.T) {
+	for _, pause := range []time.Duration{time.Second, time.Minute} {
+		for _, patience := range []time.Duration{time.Second, 10 * time.Second} {
+			var looping, restarted queueWatcher
+			for poll := range 40 {
+				elapsed := time.Duration(poll) * pause
+				at, updates := time.Time{}.Add(elapsed), int(elapsed/(5*time.Second))
+				if said := looping.suspicion(reading{at, 5000 * updates, 0}, patience); said == "" && poll >= 10 {
+					t.Fatalf("at %s, with a patience of %s, it suspects nothing", elapsed, patience)
+				}
+				if said := restarted.suspicion(reading{at, 100 * min(updates, 1), 0}, patience); said != "" {
+					t.Fatalf("at %s, with a patience of %s: %s", elapsed, patience, said)
+				}
+			}
+		}
+	}
+}
