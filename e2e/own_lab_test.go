@@ -225,6 +225,8 @@ func BenchmarkLabTapThroughput(b *testing.B) {
 	address := labNodes(b)[lab.RabbitMQ].Address
 	channel := declare(b, address, "through", -1)
 	_, url := startTap(b, address)
+	fill(channel, "through", messages)
+	drain(b, address, "through", messages) // so that neither side meets a cold broker
 	var took [2]time.Duration
 	for b.Loop() {
 		for i, way := range []string{address, url} {
