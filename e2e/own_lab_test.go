@@ -227,15 +227,16 @@ func BenchmarkLabTapThroughput(b *testing.B) {
 	_, url := startTap(b, address)
 	fill(channel, "through", messages)
 	drain(b, address, "through", messages) // so that neither side meets a cold broker
-	var took [2]time.Duration
+	ways, took := []string{address, url}, map[string]time.Duration{}
 	for b.Loop() {
-		for i, way := range []string{address, url} {
+		for _, way := range ways {
 			fill(channel, "through", messages)
-			took[i] += drain(b, way, "through", messages)
+			took[way] += drain(b, way, "through", messages)
 		}
+		slices.Reverse(ways) // so that the broker's periodic work falls on both
 	}
-	b.ReportMetric(float64(b.N*messages)/took[0].Seconds(), "direct/s")
-	b.ReportMetric(float64(took[0])/float64(took[1]), "ratio")
+	b.ReportMetric(float64(b.N*messages)/took[address].Seconds(), "direct/s")
+	b.ReportMetric(float64(took[address])/float64(took[url]), "ratio")
 }
 
 func BenchmarkLabTapAMillionMessages(b *testing.B) {
