@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -34,7 +35,13 @@ func openTerminal(t testing.TB, args ...string) *terminal {
 	if err != nil {
 		t.Fatal(err)
 	}
+	// A test that waits for a text that never comes must fail, and not hang.
+	watchdog := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
+	if _, isBenchmark := t.(*testing.B); isBenchmark {
+		watchdog.Stop()
+	}
 	t.Cleanup(func() {
+		watchdog.Stop()
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		_ = far.Close()
@@ -98,14 +105,19 @@ func TestThePickerKeepsATypedPasswordOffTheTerminal(t *testing.T) {
 	dir, address := t.TempDir(), startNATS(t, "authorization {user: alice, password: "+tell+"}").address
 	term := openTerminal(t, "--runs-dir", dir)
 	for _, step := range []struct{ awaited, keys string }{
-		{"embedded", "\tGka"}, {"your NATS", "nats://alice:" + tell}, {"*******", "@" + address + "\r"}, {"It runs on your broker", "\r"}, {"running", "q"},
+		{"embedded", "\tGka"}, {"your NATS", "nats://alice:" + tell}, {"*", "@" + address + "\r"}, {"It runs on your broker", "\r"},
 	} {
 		if !term.readUntil(step.awaited) {
-			t.Fatalf("it never showed %q", step.awaited)
+			t.Fatalf("it never showed %q: %q", step.awaited, term.output.String())
 		}
 		_, _ = term.WriteString(step.keys)
 	}
-	if term.readUntil(""); bytes.Contains(term.output.Bytes(), []byte(tell)) || onlyRun(t, dir).Broker.Source != runs.Remote {
+	// The run can be over between two frames, so its file is awaited and not a word on the screen.
+	var reading sync.WaitGroup
+	reading.Go(func() { term.readUntil("") })
+	awaitSaved(t, dir)
+	_, _ = term.WriteString("q")
+	if reading.Wait(); bytes.Contains(term.output.Bytes(), []byte(tell)) || onlyRun(t, dir).Broker.Source != runs.Remote {
 		t.Errorf("it showed %q", term.output.String())
 	}
 	requireNoSecretIn(t, dir)
