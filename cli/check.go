@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"ackscope/brokers"
-	"ackscope/probes"
 	"ackscope/probes/own"
 	"ackscope/runs"
 )
@@ -23,6 +23,7 @@ type checkFlags struct {
 	output
 	poison, good string
 	set          []string
+	dryRun       bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -46,6 +47,7 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd.Flags().StringVar(&flags.poison, "poison", "", "the `FILE` with a payload on which your consumer fails")
 	cmd.Flags().StringVar(&flags.good, "good", "", "the `FILE` with one that it handles (without it, the poison is published alone)")
 	cmd.Flags().StringArrayVar(&flags.set, "set", nil, "change a knob of the queue, as `KNOB=VALUE` (repeatable)")
+	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, dryRunUsage)
 	return cmd
 }
 
@@ -56,6 +58,14 @@ func (a *app) check(ctx context.Context, flags checkFlags, setupName string, com
 		return err
 	}
 	printTargets(runner.Connector, check.Plan)
+	if flags.dryRun {
+		r, err := rehearse(runner, check.Plan)
+		if err != nil {
+			return err
+		}
+		r.Knobs = check.Knobs()
+		return printRehearsals([]rehearsal{r}, flags.json)
+	}
 	live, err := check.Start(ctx, runner)
 	if err != nil {
 		return err
@@ -70,26 +80,28 @@ func (a *app) check(ctx context.Context, flags checkFlags, setupName string, com
 	if words := check.Command.LastWords(); words != "" {
 		printLines(os.Stderr, "the command's output ended with:\n"+words+"\n")
 	}
-	switch {
-	case judgement == nil:
-		return errInconclusive
-	case judgement.Verdict == runs.Failed:
-		return fmt.Errorf("%w: %s", errCheckFailed, judgement.Reason)
+	if err = errInconclusive; judgement != nil && judgement.Verdict == runs.Failed {
+		err = errCheckFailed
 	}
-	return fmt.Errorf("%w: %s", errInconclusive, judgement.Reason)
+	if judgement != nil && flags.json { // otherwise the reason has just been printed
+		return fmt.Errorf("%w: %s", err, judgement.Reason)
+	}
+	return err
 }
 
 func (f checkFlags) prepare(setups []brokers.Setup, setupName string, command []string) (check own.Check, _ error) {
-	setup, err := probes.FindSetup(setupName, setups)
-	overrides, setErr := parseSettings(f.set)
-	if err := errors.Join(err, setErr); err != nil {
+	overrides, err := parseSettings(f.set)
+	if err != nil {
 		return check, err
 	}
 	var errs [4]error
-	check.Plan, errs[0] = own.PlanCheck(setup, setups, overrides, f.good != "")
+	check.Plan, errs[0] = own.PlanCheck(setupName, setups, overrides, f.good != "")
 	check.Command, errs[1] = own.NewCommand(command)
 	if check.Poison, errs[2] = readPayload("--poison", f.poison); f.good != "" {
 		check.Good, errs[3] = readPayload("--good", f.good)
+	}
+	if check.Good != nil && check.Poison != nil && bytes.Equal(check.Good, check.Poison) {
+		errs[3] = brokers.Invalid("--poison and --good hold the same bytes; give --good a payload that your consumer handles")
 	}
 	return check, errors.Join(errs[:]...)
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -93,7 +94,7 @@ func printCheckups(checkups []probes.Checkup) error {
 	for _, c := range checkups {
 		switch {
 		case !c.Reached:
-			printLine(out, "%s: NOT REACHED", c.Broker.Product)
+			printLine(out, "%s: NOT CONNECTED", c.Broker.Product)
 		case c.Broker.Source == runs.StandIn:
 			printLine(out, "%s: a model in this process, which is no evidence about a broker", c.Broker)
 		default:
@@ -101,7 +102,7 @@ func printCheckups(checkups []probes.Checkup) error {
 		}
 		for _, fact := range append(c.Facts, c.Problem) {
 			if fact != "" {
-				printLine(out, "  %s", fact)
+				printHanging(out, "  ", fact)
 			}
 		}
 		for _, trial := range c.Setups {
@@ -109,9 +110,9 @@ func printCheckups(checkups []probes.Checkup) error {
 			if trial.Tried {
 				standing = map[bool]string{true: "works", false: "FAILS"}[trial.Works]
 			}
-			printLine(out, "  %-9s  %-20s  needs %s", standing, trial.Setup, trial.Needs)
+			printHanging(out, fmt.Sprintf("  %-9s  %-20s  ", standing, trial.Setup), "needs "+trial.Needs)
 			for line := range strings.Lines(trial.Note) {
-				printLine(out, "             %s", strings.TrimSpace(line))
+				printHanging(out, "             ", strings.TrimSpace(line))
 			}
 		}
 		printLine(out, "")

@@ -23,18 +23,33 @@ type rehearsal struct {
 	Creates    []brokers.Resource `json:"creates"`
 }
 
+func rehearse(runner probes.Runner, plan probes.Plan) (rehearsal, error) {
+	at := runner.Connector.Locate(plan.Setup())
+	if at.Err != nil {
+		return rehearsal{}, at.Err
+	}
+	creates := append([]brokers.Resource{}, runner.Footprint(plan)...)
+	return rehearsal{plan.Scenario().Name, plan.Setup().Name, at.Broker, at.Address, plan.For(at.Broker.Source).Knobs(), creates}, nil
+}
+
 func printDryRun(runner probes.Runner, plans []probes.Plan, asJSON bool) error {
-	out := bufio.NewWriter(os.Stdout)
+	var all []rehearsal
 	for _, plan := range plans {
-		at := runner.Connector.Locate(plan.Setup())
-		if at.Err != nil && len(plans) == 1 {
-			return at.Err
+		switch r, err := rehearse(runner, plan); {
+		case err == nil:
+			all = append(all, r)
+		case len(plans) == 1:
+			return err
+		default:
+			printNotes([]string{err.Error()})
 		}
-		if at.Err != nil {
-			printNotes([]string{at.Err.Error()})
-			continue
-		}
-		r := rehearsal{plan.Scenario().Name, plan.Setup().Name, at.Broker, at.Address, plan.For(at.Broker.Source).Knobs(), append([]brokers.Resource{}, runner.Footprint(plan)...)}
+	}
+	return printRehearsals(all, asJSON)
+}
+
+func printRehearsals(all []rehearsal, asJSON bool) error {
+	out := bufio.NewWriter(os.Stdout)
+	for _, r := range all {
 		if asJSON {
 			_ = json.NewEncoder(out).Encode(r) // Flush has the error
 			continue

@@ -4,7 +4,12 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
 
 	"ackscope/probes"
 	"ackscope/runs"
@@ -38,7 +43,7 @@ func follow(w io.Writer, live *probes.Live) error {
 func printEvents(w io.Writer, events []runs.Event) error {
 	out := bufio.NewWriter(w)
 	for _, e := range events {
-		if who, what := report.Describe(e); what != "" {
+		if who, what := report.Describe(e); what != "" && e.Kind != runs.KindJudgement { // that leads the result
 			printLine(out, "%8.3f  %-6s  %s", e.At().Seconds(), who, what)
 		}
 	}
@@ -60,10 +65,24 @@ func printHeader(w io.Writer, header runs.Header) error {
 
 func printResult(w io.Writer, run runs.Run) error {
 	out := bufio.NewWriter(w)
-	printLine(out, "%s", report.Sentence(run))
+	printHanging(out, "", report.Sentence(run))
 	for _, figure := range append([]report.Figure{{Label: "ran on", Value: run.Broker.String()}}, report.Figures(run)...) {
-		printLine(out, "  %-13s %s", figure.Label, figure.Value)
+		printHanging(out, fmt.Sprintf("  %-13s ", figure.Label), figure.Value)
 	}
 	fmt.Fprintln(out)
 	return out.Flush()
+}
+
+// printHanging breaks text between words, to the right of its label, if stdout is a terminal. In a pipe it stays one line.
+func printHanging(w io.Writer, label, text string) {
+	const narrowest = 20
+	if width, _, err := term.GetSize(os.Stdout.Fd()); err == nil && width-len(label) >= narrowest {
+		text = ansi.Wrap(report.Printable(text), width-len(label), "")
+	} else {
+		text = report.Printable(text)
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		printLine(w, "%s%s", label, line)
+		label = strings.Repeat(" ", len(label))
+	}
 }

@@ -29,8 +29,10 @@ func (a *app) tapCommand() *cobra.Command {
 		Long: "Pass your own consumer's connection on to RabbitMQ, unchanged, and show every delivery and every\n" +
 			"answer. Point the consumer at the tap's address, with its usual login and vhost and without TLS.",
 		Example: "  ackscope tap --rabbitmq amqp://localhost:5672\n  ackscope tap --rabbitmq 'amqps://staging?cacertfile=ca.pem' --listen 127.0.0.1:5680 --for 1m --json",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return brokers.Invalid("tap takes no arguments; name the broker with a flag, as in `ackscope tap --rabbitmq amqp://localhost:5672`")
+			}
 			store := runs.Store{Dir: a.runsDir}
 			if err := errors.Join(checkLength("for", length), store.Check()); err != nil {
 				return err

@@ -101,7 +101,11 @@ func printWatchables(ctx context.Context, watcher brokers.Watcher, words []strin
 	for _, w := range all {
 		width = max(width, len(w.Name))
 	}
-	printLine(out, "%s has %d to watch, worst first", watcher.Broker(), len(all))
+	if len(all) == 0 {
+		printLine(out, "%s has nothing to watch", watcher.Broker())
+	} else {
+		printLine(out, "%s has %d to watch, worst first", watcher.Broker(), len(all))
+	}
 	for _, w := range all {
 		printLine(out, "  %-*s  %s", width, w.Name, w.State)
 	}

@@ -37,11 +37,15 @@ func TestLabTapAndCheckWithPika(t *testing.T) {
 	testAClient(t, func(onFail string) []string { return pika(onFail) })
 	for _, c := range []checkCase{
 		{pika("discard"), "", 0, "dead-lettered after 1 attempt"},
-		{pika("crash"), "limit=2", 0, "dead-lettered after 3 attempts, and all 10"},
-		{pika("crash", "10"), "limit=2", 1, "good messages were lost with the poison: #6-10 ended dead-lettered"},
+		{pika("crash"), "limit=2", 0, "dead-lettered after 3 attempts, and all 10.* lost its channel"},
+		{pika("crash", "10"), "limit=2", 1, "good messages were lost with the poison: #6-10 ended dead-lettered, as they were prefetched"},
 		{pika("reject"), "dead-letter=false", 1, "silently dropped after 6"},
 		{pika("nack"), "limit=none", 1, "the poison loops.* nack"},
-		{pika("hang"), "budget=5s", 1, "the poison blocks.* 5 good messages waited"},
+		{pika("hang"), "budget=8s", 1, "the poison blocks.* 5 good messages waited"},
+		{pika("reject-slowly"), "limit=40 budget=8s", 3, "still at work when the budget of 8s ran out"},
+		{pika("copy"), "", 1, "the poison loops.* publishes copies"},
+		{pika("copy-the-body"), "budget=8s", 3, "that the check did not publish"},
+		{pika("redeclare"), "", 3, `never attached, and its command ended .*exit status 1`},
 		{pika("hang"), "limit=1 ack-timeout=1s", 1, "only because .* counts a timeout"},
 		{pika("answer-twice", "10"), "limit=0", 1, "good messages were lost with the poison: #6-10 ended dead-lettered"},
 		{pika("auto-ack"), "", 1, "silently dropped: with auto-ack"},
@@ -90,7 +94,7 @@ func testAClient(t *testing.T, consumer func(onFail string) []string) {
 			tap.await(t, func(run runs.Run) bool { return reflect.DeepEqual(run.Result.Answers, want) })
 			run := tap.stop(t)
 			if r := run.Result; !reflect.DeepEqual(r.Answers, want) || r.Handled != 2000 || r.Gauges[runs.GaugeMessages] != 2001 || r.Failing.Attempts != 70 ||
-				!warns("is looping")(run) || warns(`from RabbitMQ 4\.3`)(run) != (verb == "nack") {
+				!strings.Contains(fmt.Sprint(r.Warnings), "is looping") || warns(`from RabbitMQ 4\.3`)(run) != (verb == "nack") {
 				t.Errorf("it saw %+v, and %+v", r, r.Failing)
 			}
 			if text := fmt.Sprint(run); regexp.MustCompile("guest|poison|fine").MatchString(text) {

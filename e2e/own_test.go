@@ -57,9 +57,9 @@ func TestCheckJudgesANATSConsumer(t *testing.T) {
 		{natsWorker("term"), "", 0, "terminated after 1 attempt, and all 10"},
 		{natsWorker("crash"), "limit=2 ack-timeout=2s", 0, "exhausted after 2 attempts"},
 		{natsWorker("nak"), "limit=none", 1, "the poison loops.* nak"},
-		{natsWorker("hang"), "limit=none budget=4s max-ack-pending=1", 1, "the poison blocks.* 5 good messages waited"},
+		{natsWorker("hang"), "limit=none budget=7s max-ack-pending=1", 1, "the poison blocks.* 5 good messages waited"},
 		{natsWorker("swallow"), "", 3, "never failed on the poison"},
-		{[]string{"false"}, "", 3, "never attached"},
+		{[]string{"false"}, "", 3, "never attached, and its command ended .*exit status 1"},
 		{[]string{"sleep", "600"}, "budget=1s", 3, "never attached"},
 	} {
 		c.try(t, "nats-workqueue")

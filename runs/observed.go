@@ -69,7 +69,7 @@ func InForce(warnings []Warning) []Warning {
 
 // addObserved puts into a result what is only known of someone else's consumers.
 func (t *Tally) addObserved(result *Result, pass *Pass) {
-	result.Warnings, result.Check, result.Terms, result.IdleMillis = t.Warnings, t.judgement, t.Terms, 0
+	result.Warnings, result.Check, result.Terms, result.IdleMillis = t.Warnings, t.Judgement, t.Terms, 0
 	for _, c := range t.Consumers {
 		for _, answer := range c.Answers {
 			put(&result.Answers, answer.Verb, result.Answers[answer.Verb]+answer.Count)

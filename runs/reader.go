@@ -116,9 +116,6 @@ func (r *Reader) apply(c *Consumer, e Event) {
 		switch e.Kind {
 		case KindDeliver:
 			p.InHand = true
-			if p.verdict == Unknown {
-				p.verdict = "" // it was not gone after all
-			}
 			r.countAttempts(p, e, 1)
 		case KindRepeat:
 			r.countAttempts(p, e, e.Count)
@@ -191,6 +188,10 @@ func (r *Reader) weigh(p Progress, sign int) {
 }
 
 func (r *Reader) countAttempts(p *Progress, e Event, count int) {
+	if p.verdict == Unknown { // it was not gone after all
+		p.verdict = ""
+		delete(r.evidence, e.Message.N)
+	}
 	if r.plan.FailOn == e.Message {
 		if r.lastTry = e.At(); p.Attempts == 0 {
 			r.firstTry = e.At()

@@ -33,6 +33,7 @@ type Tally struct {
 	Alerts    []string
 	Warnings  []Warning
 	Terms     string
+	Judgement *Judgement
 	Fixed     bool
 
 	applied          int
@@ -43,7 +44,6 @@ type Tally struct {
 	passes           []*Pass
 	resetRefused     string
 	policy           *Policy
-	judgement        *Judgement
 }
 
 // Placement is where the broker stored a message.
@@ -145,7 +145,7 @@ func (t *Tally) Apply(e Event) {
 	case KindTerms:
 		t.Terms = e.Text
 	case KindJudgement:
-		t.judgement = &Judgement{e.Name, e.Text}
+		t.Judgement = &Judgement{e.Name, e.Text}
 	case KindEnd:
 		t.Ended = e.Ended
 	case KindReader, KindPosition, KindVerdict, KindAudit:

@@ -103,7 +103,7 @@ func (c *comparison) news(cs columns) draw.Block {
 	var sides [2]draw.Block
 	if c.over() {
 		for i, s := range c.sides {
-			sides[i] = draw.Plain.WrapBold(report.Sentence(s.outcome.Run), cs.width-1).Indent(1).From(0, mostSentenceRows)
+			sides[i] = draw.Plain.WrapBold(report.Sentence(s.outcome.Run), cs.width-1).Indent(1).Cut(draw.Size{Width: cs.width, Height: mostSentenceRows})
 		}
 		return draw.Stack(cs.pair(sides[0], sides[1], false), cs.differences(c.outcomeDifferences()))
 	}

@@ -12,15 +12,52 @@ import (
 
 // ownHeadline is about the user's own consumers, of whom less is known than of an experiment's.
 func ownHeadline(tally *runs.Tally) headline {
+	if tally.Judgement != nil {
+		return judgementHeadline(*tally.Judgement)
+	}
 	h, worst := troubleHeadline(tally, 0), worstTrouble(tally)
 	if worst.reader == nil || h.word == "" {
 		return calmOwnHeadline(tally)
 	}
-	if id := tally.Placement(worst.message).ID; id != "" && (h.word == loopWord || h.word == retryWord) {
-		h.why = fmt.Sprintf("It has %s, and the answer is %s.", id, failureVerb(tally, worst.message))
+	progress := worst.reader.Progress(worst.message)
+	switch id := tally.Placement(worst.message).ID; {
+	case progress.Resolved() && tally.Fate(worst.reader, worst.message) == runs.Unknown:
+		h.word, h.what = "gone", fmt.Sprintf("#%d has not come back, after %s", worst.message, report.Count(progress.Attempts, "attempt"))
+		h.why = report.Capitalize(tally.Evidence(worst.reader, worst.message)) + "."
+	case h.word == loopWord && progress.Failures == 0 && progress.Handles > 0:
+		h.why = "The consumer acknowledges it and publishes a copy, which no limit counts."
+	case id != "" && (h.word == loopWord || h.word == retryWord):
+		h.why = fmt.Sprintf("It has %s, and the answer is %s.", id, usualFailure(tally, worst.message))
 		h.what = strings.TrimSuffix(h.what, withNoLimit)
 	}
 	return h
+}
+
+func judgementHeadline(j runs.Judgement) headline {
+	h := headline{tone: draw.Warn, word: j.Verdict, what: "the check could not tell", why: report.Capitalize(j.Reason)}
+	switch j.Verdict {
+	case runs.Passed:
+		h.tone, h.what = draw.Good, "the consumer is safe from this poison"
+	case runs.Failed:
+		h.tone, h.what = draw.Bad, "the consumer is not safe from this poison"
+	}
+	return h
+}
+
+// usualFailure is the most frequent answer to a message that the panes still show. The last may be a consumer's shutdown.
+func usualFailure(tally *runs.Tally, message int) string {
+	usual, times := "failure", map[string]int{}
+	for _, consumer := range tally.Consumers {
+		for _, line := range consumer.Lines {
+			if !line.Failed || line.Message != message {
+				continue
+			}
+			if times[line.Verb] += line.Count; times[line.Verb] >= times[usual] {
+				usual = line.Verb
+			}
+		}
+	}
+	return usual
 }
 
 func calmOwnHeadline(tally *runs.Tally) headline {

@@ -118,9 +118,12 @@ func (in *inspector) typeNumber(before, digit string) {
 func (in *inspector) view(size draw.Size) draw.Block {
 	status := draw.Join(draw.Dim.Text("up to "), draw.Plain.Text(report.Seconds(in.of.now-in.of.tally.Began)))
 	if ended := in.of.tally.Ended; ended != "" {
-		status = endingTone(ended).Bold(report.Ending(ended))
+		status = endingLabel(ended, in.of.tally.Plan.Observed)
 	}
 	top := draw.Block{runTitle(in.of.header, status, size.Width), in.neighbours(size.Width)}
+	if in.of.tally.Plan.Messages == 0 {
+		return append(top, draw.Dim.Text(" No message has been seen."))
+	}
 	width := size.Inner().Width
 	fates := in.fates(width)
 	fates = fates[:min(len(fates), max(size.Height/3, 1))]

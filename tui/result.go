@@ -95,10 +95,14 @@ func endingTone(ended runs.Ending) draw.Tone {
 	return draw.Warn
 }
 
+func endingLabel(ended runs.Ending, observed bool) draw.Line {
+	return endingTone(ended).Bold(report.Ending(ended, observed))
+}
+
 func (r *resultView) view(size draw.Size) draw.Block {
 	run := r.outcome.Run
 	top := draw.Stack(
-		draw.Block{runTitle(run.Header, endingTone(run.Ended).Bold(report.Ending(run.Ended)), size.Width), r.settings.line(size.Width), nil},
+		draw.Block{runTitle(run.Header, endingLabel(run.Ended, run.IsObserved()), size.Width), r.settings.line(size.Width), nil},
 		sentenceTone(run).WrapBold(report.Sentence(run), size.Width-2).Indent(1),
 		r.trouble(size.Width),
 		draw.Block{r.offer(size.Width)},

@@ -99,11 +99,11 @@ func (s *savedRuns) table(room draw.Size) draw.Block {
 			rows[i] = draw.Join(pointed(filepath.Base(entry.Path), i == s.chosen, true), draw.Bad.Text("  ✗ unreadable"))
 			continue
 		}
-		started, ended := run.Started.Local().Format("Jan 02 15:04"), report.Ending(run.Ended)
+		started, ended := run.Started.Local().Format("Jan 02 15:04"), report.Ending(run.Ended, run.IsObserved())
 		if i >= s.own {
 			started = "recorded"
 		}
-		if run.Ended == runs.Budget {
+		if run.Ended == runs.Budget && !run.IsObserved() {
 			ended = string(run.Ended) // its longer name does not fit
 		}
 		rows[i] = row(pointed(started, i == s.chosen, true), draw.Plain.Text(run.Experiment),

@@ -53,7 +53,7 @@ func caveatBefore43(version string, verbs []string) brokers.Caveat {
 	}
 	nacks, timeouts := times[tap.VerbNack], times[tap.VerbTakenBack]
 	// One lost channel is an accident. To end a loop, what counts must keep coming too.
-	counted := times[tap.VerbReject] + times[tap.VerbLost]
+	counted := times[tap.VerbReject] + times[witness.VerbLost]
 	const onlyBecause = "only because RabbitMQ %s still counts a %s toward the limit. From 4.3 it does not, and this consumer will loop for ever. %s"
 	switch {
 	case nacks+timeouts == 0 || counted > 1 && 2*counted >= nacks+timeouts:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 	"ackscope/runs/witness"
 )
 
-// fewestSuspect is how many redeliveries it takes for a suspicion. A restart or two of a consumer make fewer.
+// fewestSuspect is how many redeliveries it takes for a suspicion while there are acks. A restart or two of a consumer make fewer.
 const fewestSuspect = 20
 
 // queueWatcher reads one queue through the management API.
@@ -85,8 +86,8 @@ func (q *queueWatcher) List(ctx context.Context, _ []string) (all []brokers.Watc
 		if s.Vhost != q.vhost {
 			name += " " + s.Vhost
 		}
-		all = append(all, brokers.Watchable{Name: name, Trouble: int(s.Stats.Redeliveries.Rate), Backlog: s.Ready + s.Unacked,
-			State: fmt.Sprintf("%.0f redeliveries and %.0f acks a second; %d ready, %d unacked; consumers: %d", s.Stats.Redeliveries.Rate, s.Stats.Acks.Rate, s.Ready, s.Unacked, s.Consumers)})
+		all = append(all, brokers.Watchable{Name: name, Trouble: int(math.Ceil(s.Stats.Redeliveries.Rate)), Backlog: s.Ready + s.Unacked,
+			State: fmt.Sprintf("%.1f redeliveries and %.1f acks a second; %d ready, %d unacked; consumers: %d", s.Stats.Redeliveries.Rate, s.Stats.Acks.Rate, s.Ready, s.Unacked, s.Consumers)})
 	}
 	return all, err
 }
@@ -134,7 +135,7 @@ func (q *queueWatcher) Poll(ctx context.Context, w *witness.Witness, patience ti
 		q.describe(w, s)
 	}
 	for _, gauge := range []runs.Event{
-		adapter.Gauge("redeliveries/s", int(s.Stats.Redeliveries.Rate)), adapter.Gauge("acks/s", int(s.Stats.Acks.Rate)),
+		adapter.Gauge("redeliveries/s", int(math.Ceil(s.Stats.Redeliveries.Rate))), adapter.Gauge("acks/s", int(math.Ceil(s.Stats.Acks.Rate))),
 		adapter.Gauge("ready", s.Ready), adapter.Gauge("unacked", s.Unacked),
 	} {
 		w.Record(gauge)
@@ -179,7 +180,7 @@ func (q *queueWatcher) suspicion(now reading, patience time.Duration) string {
 		}
 	}
 	redelivered, acked := now.redelivered-first.redelivered, now.acked-first.acked
-	if rises < 2 || redelivered < fewestSuspect || redelivered < acked/2 {
+	if rises < 2 || acked > 0 && redelivered < max(fewestSuspect, acked/2) {
 		return ""
 	}
 	return fmt.Sprintf("Suspicion of a poison loop: %d redeliveries against %d acks in %s.", redelivered, acked, now.at.Sub(first.at).Round(time.Second))

@@ -23,3 +23,16 @@ func TestALoopIsSuspectedAtAnyPatienceAndPaceButOneBurstIsNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAFewRedeliveriesAreSuspectOnlyWithNoAck(t *testing.T) {
+	for acks, want := range map[int]bool{0: true, 1: false} {
+		var q queueWatcher
+		said := ""
+		for update := range 5 {
+			said = q.suspicion(reading{time.Time{}.Add(time.Duration(update) * 5 * time.Second), 5 * update, acks * update}, 10*time.Second)
+		}
+		if (said != "") != want {
+			t.Errorf("with %d acks between readings it says %q", acks, said)
+		}
+	}
+}

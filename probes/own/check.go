@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -62,11 +61,7 @@ func (c Check) Start(ctx context.Context, runner probes.Runner) (*probes.Live, e
 	if err != nil {
 		return nil, err
 	}
-	knobs := c.Plan.Knobs()
-	maps.DeleteFunc(knobs, func(name string, _ runs.KnobValue) bool {
-		return !slices.Contains(CheckKnobs(setup), name) && name != probes.KnobMessages
-	})
-	header, t := runs.NewHeader(runs.Check, setup.Name, knobs, driver.Broker()), &trial{Check: c, journal: runs.NewJournal(), driver: driver}
+	header, t := runs.NewHeader(runs.Check, setup.Name, c.Knobs(), driver.Broker()), &trial{Check: c, journal: runs.NewJournal(), driver: driver}
 	header.Kind = runs.Check
 	recording, err := runner.Store.Record(header, t.journal)
 	if err != nil {
@@ -162,13 +157,14 @@ func (t *trial) follow(ctx context.Context) (runs.Ending, error) {
 		if now := t.attempts(); now != attempts || t.witness.Holding() > 0 {
 			attempts, lastAttempt = now, time.Now()
 		}
-		if loopingSince.IsZero() && t.fateOf(t.poison()) == runs.Looping && t.progress(t.poison()).Attempts > runs.DetailedAttempts {
+		if loopingSince.IsZero() && t.loops() && t.progress(t.poison()).Attempts > runs.DetailedAttempts {
 			loopingSince = time.Now()
 		}
+		endings, _ := t.Command.endings()
 		switch open := t.open(); {
 		case len(open) == 0 && !t.Plan.Setup().BlindAcks:
 			return runs.Settled, nil
-		case !t.attended && t.Command.endings() >= mostFalseStarts, !loopingSince.IsZero() && (len(open) == 1 || time.Since(loopingSince) > loopGrace):
+		case !t.attended && endings >= mostFalseStarts, !loopingSince.IsZero() && (len(open) == 1 || time.Since(loopingSince) > loopGrace):
 			return runs.Budget, nil
 		case t.attended && time.Since(lastAttempt) > quiet:
 			// An ack that was only seen on its way counts once the broker shows that it has let go.

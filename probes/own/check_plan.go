@@ -23,15 +23,16 @@ func checkDefaults(setup brokers.Setup) runs.Knobs {
 }
 
 // PlanCheck takes the knobs that shape the queue. Those of a handler are the user's program's business.
-func PlanCheck(setup brokers.Setup, setups []brokers.Setup, overrides runs.Knobs, withGood bool) (probes.Plan, error) {
-	if !setup.Hosts {
+func PlanCheck(setupName string, setups []brokers.Setup, overrides runs.Knobs, withGood bool) (probes.Plan, error) {
+	setup, err := probes.FindSetup(setupName, setups)
+	if err != nil || !setup.Hosts {
 		var hosts []string
 		for _, s := range setups {
 			if s.Hosts {
 				hosts = append(hosts, s.Name)
 			}
 		}
-		return probes.Plan{}, brokers.Invalid("check does not run on %s; it runs on %s", setup.Name, strings.Join(hosts, ", "))
+		return probes.Plan{}, brokers.Invalid("check does not run on %s; it runs on %s", setupName, strings.Join(hosts, ", "))
 	}
 	for name := range overrides {
 		if !slices.Contains(CheckKnobs(setup), name) {
@@ -51,4 +52,13 @@ func PlanCheck(setup brokers.Setup, setups []brokers.Setup, overrides runs.Knobs
 func CheckKnobs(setup brokers.Setup) []string {
 	names := slices.DeleteFunc([]string{"limit", "dead-letter", "ack-timeout", "backoff", "max-ack-pending", "replicas"}, func(name string) bool { return !setup.HasKnob(name) })
 	return append(names, probes.KnobBudget)
+}
+
+// Knobs leaves out those of a plan that mean nothing to a check.
+func (c Check) Knobs() runs.Knobs {
+	knobs := c.Plan.Knobs()
+	maps.DeleteFunc(knobs, func(name string, _ runs.KnobValue) bool {
+		return !slices.Contains(CheckKnobs(c.Plan.Setup()), name) && name != probes.KnobMessages
+	})
+	return knobs
 }

@@ -29,13 +29,18 @@ type Command struct {
 	mu      sync.Mutex
 	output  []byte // the end of it
 	ended   int
+	how     string // it ended last
 	secrets []string
 }
 
 // NewCommand checks that there is such a program.
 func NewCommand(args []string) (*Command, error) {
 	if _, err := exec.LookPath(args[0]); err != nil {
-		return nil, brokers.Invalid("cannot run the command: %w; give the program and its arguments after --, as separate words", err)
+		fix := "check its name, its path and that it is executable"
+		if strings.Contains(args[0], " ") {
+			fix = "give the program and its arguments after --, as separate words"
+		}
+		return nil, brokers.Invalid("cannot run the command: %w; %s", err, fix)
 	}
 	return &Command{args: args, cancel: func() {}}, nil
 }
@@ -53,7 +58,8 @@ func (c *Command) keepRunning(environment []string, tell func(how string)) {
 			if ctx.Err() != nil {
 				return
 			}
-			if tell("ended, and is started again: " + howItEnded(err)); !c.rest(ctx) {
+			how := howItEnded(err)
+			if tell("ended, and is started again: " + how); !c.rest(ctx, how) {
 				return
 			}
 		}
@@ -67,9 +73,9 @@ func howItEnded(err error) string {
 	return err.Error()
 }
 
-func (c *Command) rest(ctx context.Context) bool {
+func (c *Command) rest(ctx context.Context, how string) bool {
 	c.mu.Lock()
-	c.ended++
+	c.ended, c.how = c.ended+1, how
 	c.mu.Unlock()
 	select {
 	case <-ctx.Done():
@@ -79,10 +85,10 @@ func (c *Command) rest(ctx context.Context) bool {
 	}
 }
 
-func (c *Command) endings() int {
+func (c *Command) endings() (times int, last string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.ended
+	return c.ended, c.how
 }
 
 func (c *Command) stop() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"ackscope/brokers"
 	"ackscope/runs"
@@ -39,15 +40,19 @@ func (t *trial) judge(audit brokers.Audit) (verdict, reason string) {
 	caveat := t.host.Caveat(verbs)
 	switch {
 	case !t.attended:
-		return runs.Inconclusive, "the consumer never attached; it must read the queue ACKSCOPE_QUEUE at ACKSCOPE_URL"
-	case fate == runs.Looping:
+		return runs.Inconclusive, "the consumer never attached" + t.falseStarts() + "; it must read the queue ACKSCOPE_QUEUE at ACKSCOPE_URL"
+	case t.loops() && progress.Failures == 0:
+		return runs.Failed, fmt.Sprintf("the poison loops: it came %s although it was acknowledged, so the consumer publishes copies, which no limit counts", report.Count(progress.Attempts, "time"))
+	case t.loops():
 		return runs.Failed, fmt.Sprintf("the poison loops: it came %s, and was answered with %s", report.Count(progress.Attempts, "time"), verbs[len(verbs)-1])
 	case fate == runs.Dropped:
 		return runs.Failed, "the poison was silently dropped after " + attempts
 	case verbs[0] == witness.VerbAutoAck:
 		return runs.Failed, "the poison was silently dropped: with auto-ack, the broker forgets each message before the handler has seen it"
 	case len(lost) > 0:
-		return runs.Failed, fmt.Sprintf("good messages were lost with the poison: #%s ended %s", report.Ranges(lost), t.fateOf(lost[0]))
+		return runs.Failed, fmt.Sprintf("good messages were lost with the poison: #%s ended %s%s", report.Ranges(lost), t.fateOf(lost[0]), t.whyLost(lost[0]))
+	case fate == runs.Handled && t.witness.Foreign() > 0:
+		return runs.Inconclusive, fmt.Sprintf("the consumer acknowledged the poison, and then got %s that the check did not publish: it may be retrying with copies, which no limit counts", report.Count(t.witness.Foreign(), "message"))
 	case fate == runs.Handled && progress.Attempts == 1:
 		return runs.Inconclusive, fmt.Sprintf("the consumer never failed on the poison, and answered it with %s; give it one that fails, or stop it from swallowing the error", verbs[0])
 	case fate == runs.Handled:
@@ -56,6 +61,10 @@ func (t *trial) judge(audit brokers.Audit) (verdict, reason string) {
 		return runs.Inconclusive, "the poison's fate is unknown: " + t.tally.Evidence(t.theReader(), t.poison())
 	case !gaveUp && progress.Attempts == 0 && !t.wasOutWithoutAWord():
 		return runs.Inconclusive, "the consumer never got to the poison within the budget, so it never failed on it"
+	case (!gaveUp || len(waiting) > 0) && t.isAtWork():
+		return runs.Inconclusive, fmt.Sprintf("the consumer was still at work when the budget of %s ran out; give it longer with --set budget=TIME", t.Plan.Budget())
+	case !gaveUp && len(waiting) == 0:
+		return runs.Failed, "the poison blocks: it was neither handled nor given up on within the budget"
 	case !gaveUp:
 		return runs.Failed, fmt.Sprintf("the poison blocks: it was neither handled nor given up on within the budget, and %s waited", report.Count(len(waiting), "good message"))
 	case len(waiting) > 0:
@@ -72,7 +81,42 @@ func (t *trial) judge(audit brokers.Audit) (verdict, reason string) {
 	if caveat.Text != "" {
 		reason += ". " + caveat.Text
 	}
+	if verbs[len(verbs)-1] == witness.VerbLost {
+		reason += ". The consumer lost its channel over it, which counts against every message that it has prefetched too"
+	}
 	return runs.Passed, reason
+}
+
+// loops holds between an ack and the next copy too, if the consumer publishes the poison again and again.
+func (t *trial) loops() bool {
+	return t.fateOf(t.poison()) == runs.Looping || t.progress(t.poison()).Handles > runs.DetailedAttempts
+}
+
+func (t *trial) falseStarts() string {
+	if times, last := t.Command.endings(); times > 0 {
+		return fmt.Sprintf(", and its command ended %s (%s)", report.Count(times, "time"), last)
+	}
+	return ""
+}
+
+func (t *trial) whyLost(message int) string {
+	if slices.Contains(t.answersTo(message), witness.VerbLost) {
+		return ", as they were prefetched each time that the consumer lost its channel"
+	}
+	return ""
+}
+
+// isAtWork tells a slow consumer from one that has stopped: it has not been silent for far longer than it was between two answers.
+func (t *trial) isAtWork() bool {
+	var last, longestGap time.Duration
+	for _, e := range t.journal.Since(0) {
+		if e.Kind == runs.KindDeliver && last == 0 {
+			last = e.At()
+		} else if e.Kind == runs.KindAck || e.Kind == runs.KindFail || e.Kind == runs.KindRepeat {
+			last, longestGap = e.At(), max(longestGap, e.At()-last)
+		}
+	}
+	return t.journal.Elapsed()-last < max(3*longestGap, quiet)
 }
 
 // wasOutWithoutAWord is for a broker that tells of no delivery: all before the poison was handled, and some message awaits an ack.

@@ -16,7 +16,7 @@ func Tap(ctx context.Context, store runs.Store, tap brokers.Tap, length time.Dur
 	header := runs.NewHeader(runs.Tap, strings.ToLower(tap.Broker().Product), lengthKnob(runs.Knobs{"listen": runs.KnobValue(tap.Address())}, length), tap.Broker())
 	header.Kind = runs.Tap
 	return sighting{
-		header: header, length: length, sight: "It sees what passes through " + tap.Address() + ", and no other consumer.",
+		header: header, length: length, sight: "It sees the consumers that you point at " + tap.Address() + ", and no others.",
 		look: func(ctx context.Context, w *witness.Witness) error {
 			tap.Serve(ctx, w)
 			return nil

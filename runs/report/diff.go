@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"ackscope/runs"
 )
@@ -53,6 +54,10 @@ func DiffGiven(a, b runs.Header) []Difference {
 
 func diffOutcomes(a, b runs.Run) []Difference {
 	d, ra, rb := differences{}, a.Result, b.Result
+	if onlyLooksOn(a) && onlyLooksOn(b) {
+		return diffSightings(a, b)
+	}
+	d.add("check.verdict", verdict(ra), verdict(rb))
 	d.add("ended", string(a.Ended), string(b.Ended))
 	either := map[runs.Fate]int{}
 	maps.Copy(either, ra.Fates)
@@ -64,6 +69,34 @@ func diffOutcomes(a, b runs.Run) []Difference {
 	d.add("replayed", optional(ra.Replayed), optional(rb.Replayed))
 	d.add("failing.attempts", finiteAttempts(ra.Failing), finiteAttempts(rb.Failing))
 	return d
+}
+
+func onlyLooksOn(run runs.Run) bool { return run.Kind == runs.Tap || run.Kind == runs.Watch }
+
+// diffSightings counts nothing, since a tap or a watch sees whatever traffic there is.
+func diffSightings(a, b runs.Run) []Difference {
+	d := differences{}
+	if a.Ended == runs.Errored || b.Ended == runs.Errored {
+		d.add("ended", string(a.Ended), string(b.Ended))
+	}
+	d.add("answers", verbs(a.Result), verbs(b.Result))
+	d.add("warnings", warningNames(a.Result), warningNames(b.Result))
+	return d
+}
+
+func verdict(r runs.Result) string {
+	if r.Check == nil {
+		return ""
+	}
+	return r.Check.Verdict
+}
+
+func verbs(r runs.Result) string { return strings.Join(slices.Sorted(maps.Keys(r.Answers)), "; ") }
+
+func warningNames(r runs.Result) string {
+	names := mapped(runs.InForce(r.Warnings), func(w runs.Warning) string { return w.Name })
+	slices.Sort(names)
+	return strings.Join(names, "; ")
 }
 
 func optional(n runs.OptInt) string {

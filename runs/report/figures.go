@@ -42,7 +42,7 @@ func Figures(run runs.Run) []Figure {
 	}
 	figures = append(figures, observedFigures(r)...)
 	add("terms", r.Terms)
-	add("ended", Ending(run.Ended))
+	add("ended", Ending(run.Ended, run.IsObserved()))
 	add("fates", fates(r.Fates))
 	add("stale keys", cut(r.StaleKeys))
 	if r.Handles > 0 && !run.IsObserved() {
@@ -142,12 +142,14 @@ func handovers(all []runs.Handover) string {
 	return strings.Join(texts, "; ")
 }
 
-// Ending says in a word or two why a run is over.
-func Ending(ended runs.Ending) string {
-	switch ended {
-	case runs.Budget:
+// Ending says in a word or two why a run is over. One of the user's own consumers ends when it has seen enough, and misses no goal.
+func Ending(ended runs.Ending, observed bool) string {
+	switch {
+	case ended == runs.Budget && observed:
+		return "finished"
+	case ended == runs.Budget:
 		return "out of budget"
-	case runs.Cancelled:
+	case ended == runs.Cancelled:
 		return "stopped"
 	}
 	return string(ended)

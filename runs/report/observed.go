@@ -34,7 +34,12 @@ func observedSentence(run runs.Run) string {
 }
 
 func answers(counts runs.Counters) string {
-	return strings.Join(mapped(slices.Sorted(maps.Keys(counts)), func(verb string) string { return Number(counts[verb]) + " " + verb }), ", ")
+	return strings.Join(mapped(slices.Sorted(maps.Keys(counts)), func(verb string) string {
+		if name, manner, has := strings.Cut(verb, ", "); has {
+			return fmt.Sprintf("%s %s (%s)", Number(counts[verb]), name, manner)
+		}
+		return Number(counts[verb]) + " " + verb
+	}), ", ")
 }
 
 func observedFigures(r runs.Result) (figures []Figure) {

@@ -48,14 +48,6 @@ func (p *Pane) keepRecent(m *message, answer Answer) {
 	p.recent = append(p.recent, handled{m, answer})
 }
 
-// unlessForeign gives no pane for a message that is not the run's own, where the run has published some.
-func (p *Pane) unlessForeign(w *Witness) *Pane {
-	if len(w.known) > 0 {
-		return nil
-	}
-	return p
-}
-
 // Join gives a consumer the pane of one that has left the same team, or else a new one. Past the most, they share the last.
 func (w *Witness) Join(team string) *Pane {
 	w.mu.Lock()

@@ -40,12 +40,3 @@ func (r *returned) take(key string) *message {
 	}
 	return m
 }
-
-func (r *returned) all() (messages []*message) {
-	for _, generation := range []map[string][]*message{r.older, r.newer} {
-		for _, waiting := range generation {
-			messages = append(messages, waiting...)
-		}
-	}
-	return messages
-}

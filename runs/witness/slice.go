@@ -74,6 +74,7 @@ func (w *Witness) flush(recent int) {
 		w.showPresence(pane)
 	}
 	w.flushLoops(func(loop) bool { return true })
+	w.giveUpOnAbsent()
 	if w.distinct > 0 {
 		w.record(runs.Event{Kind: runs.KindGauge, Name: runs.GaugeMessages, Value: runs.Int(w.distinct)})
 	}

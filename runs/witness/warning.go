@@ -49,7 +49,7 @@ func (w *Witness) warnOfLoop(m *message) {
 	}
 	if w.looper == nil {
 		w.looper = m
-		w.warn(loopWarning, fmt.Sprintf("The message with %s is looping: it has been delivered %d times.", m.key, m.attempts))
+		w.warn(loopWarning, fmt.Sprintf("The message with %s is looping: it has been delivered at least %d times.", m.key, m.attempts))
 	}
 }
 

@@ -13,8 +13,13 @@ import (
 // Reader is the name of the one reader of all that is witnessed.
 const Reader = "main"
 
-// VerbAutoAck stands for the answer of a consumer that the broker expects none from.
-const VerbAutoAck = "auto-ack"
+// Two verbs stand for an answer that was never sent.
+const (
+	// VerbAutoAck is that of a consumer that the broker expects none from.
+	VerbAutoAck = "auto-ack"
+	// VerbLost is that of one that has crashed or closed its channel.
+	VerbLost = "lost channel"
+)
 
 const (
 	// Each slice of time allows a few more attempts to be journalled one by one, and some can be saved up.
@@ -39,9 +44,11 @@ type Witness struct {
 	panes    []*Pane
 	known    map[string]*message // those that the run itself published, by key
 	returned returned
+	awaited  map[*message]bool // those of the returned that are in the journal, and have no verdict
 	held     int
 	numbered int
 	distinct int
+	foreign  int               // deliveries of messages that are not among the known
 	looper   *message          // the one that the warning of a loop is about
 	raised   map[string]raised // the warnings in force, by name
 
@@ -101,7 +108,10 @@ type Answer struct {
 // New starts the journal's reader.
 func New(journal *runs.Journal, rules runs.Rules) *Witness {
 	journal.Record(runs.Event{Kind: runs.KindReader, Reader: Reader, Rules: &rules})
-	return &Witness{journal: journal, rules: rules, known: map[string]*message{}, raised: map[string]raised{}, details: mostDetails, followed: followedPerSlice, notices: mostNotices}
+	return &Witness{
+		journal: journal, rules: rules, known: map[string]*message{}, awaited: map[*message]bool{}, raised: map[string]raised{},
+		details: mostDetails, followed: followedPerSlice, notices: mostNotices,
+	}
 }
 
 // Know ties a key to a message that the journal has already.
@@ -139,11 +149,19 @@ func (w *Witness) Deliver(pane *Pane, a Arrival) Delivery {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	m := w.recognise(a)
-	if m == nil {
-		return Delivery{pane: pane.unlessForeign(w)}
+	switch {
+	case m == nil && len(w.known) > 0:
+		w.foreign++
+		return Delivery{}
+	case m == nil:
+		return Delivery{pane: pane}
 	}
 	w.held++
-	w.retractAck(m)
+	if a.Again {
+		w.retractAck(m, ackNotTaken)
+	} else {
+		w.retractAck(m, cameAsCopy)
+	}
 	m.attempts, m.latest = max(m.attempts+1, a.Attempt), a.Particulars
 	d := Delivery{pane, m, m.attempts <= runs.DetailedAttempts && (w.details > 0 || len(w.known) > 0)}
 	if d.detailed {
@@ -163,6 +181,7 @@ func (w *Witness) recognise(a Arrival) *message {
 	if a.Again {
 		if m := w.returned.take(a.Key); m != nil {
 			m.delay = w.journal.Elapsed() - m.lastSeen
+			delete(w.awaited, m)
 			return m
 		}
 	}
@@ -201,14 +220,7 @@ func (w *Witness) Answer(d Delivery, answer Answer) {
 		}
 		return
 	}
-	if w.held--; answer.Failed && len(w.known) == 0 {
-		m.lastSeen = w.journal.Elapsed()
-		w.returned.put(m)
-	}
-	if !answer.Failed {
-		m.ackedBy = d.pane
-		defer w.release(m)
-	}
+	w.held--
 	switch {
 	case d.detailed:
 		w.recordAnswer(d.pane, m, answer)
@@ -218,6 +230,12 @@ func (w *Witness) Answer(d Delivery, answer Answer) {
 		d.pane.keepRecent(m, answer)
 	case !w.countInLoop(d.pane, m, answer.Verb):
 		d.pane.count(answer)
+	}
+	if !answer.Failed {
+		m.ackedBy = d.pane
+		w.release(m)
+	} else if len(w.known) == 0 {
+		w.await(m)
 	}
 }
 
@@ -258,4 +276,11 @@ func (w *Witness) Holding() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.held
+}
+
+// Foreign counts the deliveries of messages that are not the run's own, where it has published some.
+func (w *Witness) Foreign() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.foreign
 }

@@ -86,6 +86,26 @@ func TestALoopThatHasStoppedComingIsNotCalledOne(t *testing.T) {
 	})
 }
 
+func TestALoopIsWithdrawnWhileItStaysAwayAndRaisedWhenItIsBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		result, _ := witnessed(func(w *Witness) {
+			pane := w.Join("orders")
+			for i := range 60 {
+				w.Answer(w.Deliver(pane, Arrival{Key: "id a", Again: i > 0}), nack)
+			}
+			time.Sleep(time.Minute)
+			w.Flush()
+			if live := runs.Fold(w.journal.Since(0)).Result(); live.Failing.Fate != runs.Unknown || len(runs.InForce(live.Warnings)) > 0 {
+				t.Errorf("while it is away it is %s, with %v", live.Failing.Fate, live.Warnings)
+			}
+			w.Answer(w.Deliver(pane, Arrival{Key: "id a", Again: true}), nack)
+		})
+		if f := result.Failing; f.Fate != runs.Looping || !strings.Contains(f.Evidence, "61 times") || len(runs.InForce(result.Warnings)) != 1 {
+			t.Errorf("once it is back it is %+v, with %v", f, result.Warnings)
+		}
+	})
+}
+
 func TestALoopWithADelayIsStillOneBetweenItsTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		result, _ := witnessed(func(w *Witness) {

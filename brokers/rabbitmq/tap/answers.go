@@ -11,7 +11,6 @@ import (
 const (
 	VerbNack   = "nack"
 	VerbReject = "reject"
-	VerbLost   = "lost channel"
 	// VerbTakenBack is a consumer timeout, or any other cancel by the broker.
 	VerbTakenBack = "taken back"
 	// NoRequeue follows a nack or a reject.
@@ -37,6 +36,13 @@ func (ch *channel) send(r reply) {
 	case len(ch.uncommitted) < len(ch.unacked): // any more would repeat a tag, which costs the channel
 		ch.uncommitted = append(ch.uncommitted, r)
 	}
+}
+
+func (ch *channel) rollBack() {
+	if len(ch.uncommitted) > 0 {
+		ch.witness.Warn("uncommitted", "A consumer answered in a transaction that it did not commit, so the broker never acted on those answers.")
+	}
+	ch.uncommitted = nil
 }
 
 func refusal(verb string, requeue bool) witness.Answer {

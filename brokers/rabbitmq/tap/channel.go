@@ -73,13 +73,14 @@ func (ch *channel) clientMethod(method wire.Method, args *wire.Decoder) {
 		ch.returnAll(verbRecover)
 	case wire.TxSelect:
 		ch.transacted = true
+		ch.witness.Notice("a channel has transactions, so its answers count at each commit")
 	case wire.TxCommit:
 		for _, r := range ch.uncommitted {
 			ch.answer(r)
 		}
 		ch.uncommitted = nil
 	case wire.TxRollback:
-		ch.uncommitted = nil
+		ch.rollBack()
 	}
 }
 
@@ -126,6 +127,7 @@ func (ch *channel) brokerMethod(method wire.Method, args *wire.Decoder) {
 }
 
 func (ch *channel) close(verb, why string) {
+	ch.rollBack()
 	ch.returnAll(verb)
 	for _, name := range slices.Sorted(maps.Keys(ch.consumers)) {
 		ch.detach(name, why)

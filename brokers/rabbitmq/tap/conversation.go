@@ -3,6 +3,7 @@ package tap
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -53,7 +54,7 @@ func (c *conversation) giveUp(why error) {
 func (c *conversation) end() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.closeAll(VerbLost, "connection lost")
+	c.closeAll(witness.VerbLost, "connection lost")
 }
 
 func (c *conversation) closeAll(verb, why string) {
@@ -78,9 +79,9 @@ func (c *conversation) clientFrame(f wire.Frame) error {
 	case method == wire.ChannelOpen:
 		c.channels[f.Channel] = &channel{conversation: c, consumers: map[string]*consumer{}}
 	case method == wire.ChannelClose:
-		c.close(f.Channel, VerbLost, "channel closed")
+		c.close(f.Channel, witness.VerbLost, "channel closed")
 	case method == wire.ConnectionClose:
-		c.closeAll(VerbLost, "connection closed")
+		c.closeAll(witness.VerbLost, "connection closed")
 	case ch != nil:
 		ch.clientMethod(method, args)
 	}
@@ -97,13 +98,13 @@ func (c *conversation) brokerFrame(f wire.Frame) error {
 	}
 	switch method, args := wire.ReadMethod(f.Payload); {
 	case method == wire.ChannelClose || method == wire.ConnectionClose:
-		code, reason, verb := args.Short(), args.ShortString(), VerbLost
-		c.witness.Notice(fmt.Sprintf("RabbitMQ closed a channel (%d): %s", code, reason))
+		code, reason, verb := args.Short(), args.ShortString(), witness.VerbLost
+		c.warnOfClosing(method, code, reason)
 		if strings.Contains(reason, "delivery acknowledgement") { // a consumer timeout, before 4.3
 			verb = VerbTakenBack
 		}
 		if c.close(f.Channel, verb, "closed by the broker"); method == wire.ConnectionClose {
-			c.closeAll(VerbLost, "closed by the broker")
+			c.closeAll(witness.VerbLost, "closed by the broker")
 		}
 		return args.Err()
 	case ch != nil:
@@ -111,4 +112,15 @@ func (c *conversation) brokerFrame(f wire.Frame) error {
 		return args.Err()
 	}
 	return nil
+}
+
+var userName = regexp.MustCompile(`user '[^']*'`)
+
+func (c *conversation) warnOfClosing(method wire.Method, code uint16, reason string) {
+	closed := "channel"
+	if method == wire.ConnectionClose {
+		closed = "connection"
+	}
+	reason = strings.TrimSuffix(userName.ReplaceAllString(reason, "this user"), ".")
+	c.witness.Warn(fmt.Sprint("closed ", code), fmt.Sprintf("RabbitMQ closed a %s (%d): %s.", closed, code, reason))
 }

@@ -165,6 +165,18 @@ func TestAnswersCountAsTheBrokerTakesThem(t *testing.T) {
 	}
 }
 
+func TestARefusalAndALostTransactionAreWarnedOf(t *testing.T) {
+	refused := wire.ConnectionClose.Fields().Short(530).ShortString("NOT_ALLOWED - access to vhost 'x' refused for user 'ada'").Short(0).Short(0)
+	for want, turns := range map[string][]turn{
+		"RabbitMQ closed a connection (530): NOT_ALLOWED - access to vhost 'x' refused for this user.": {{false, frame(wire.MethodFrame, refused)}},
+		"did not commit": {deliver(1, false, "a", "one"), client(wire.TxSelect.Fields()), ack(1, false)},
+	} {
+		if warnings := converse(t, append(opening(), turns...), func() int { return bufferSize }).Warnings; len(warnings) != 1 || !strings.Contains(warnings[0].Text, want) {
+			t.Errorf("it says %v, and not %q", warnings, want)
+		}
+	}
+}
+
 func TestADeadLetterHasReturnedOnlyIfItDiedInThisQueue(t *testing.T) {
 	for queue, distinct := range map[string]int{"orders": 1, "delay": 3} {
 		deaths := wire.Array("x-death", wire.Nested("", wire.Table{wire.Text("queue", "retry")}), wire.Nested("", wire.Table{wire.Text("queue", queue)}))

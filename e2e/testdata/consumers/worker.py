@@ -1,13 +1,14 @@
 """A consumer that fails on any body with "poison" in it: worker.py ON_FAIL [PREFETCH]"""
 import os
 import sys
+import time
 
 import pika
 
 on_fail = sys.argv[1]
 
 
-def handle(channel, method, _properties, body):
+def handle(channel, method, properties, body):
     if on_fail == "auto-ack":
         return
     if b"poison" not in body or on_fail == "swallow":
@@ -19,12 +20,20 @@ def handle(channel, method, _properties, body):
     elif on_fail == "answer-twice":
         channel.basic_reject(method.delivery_tag, requeue=False)
         channel.basic_ack(method.delivery_tag)
+    elif on_fail == "reject-slowly":
+        time.sleep(0.5)
+        channel.basic_reject(method.delivery_tag, requeue=True)
+    elif on_fail in ("copy", "copy-the-body"):
+        channel.basic_publish("", os.environ["ACKSCOPE_QUEUE"], body, properties if on_fail == "copy" else None)
+        channel.basic_ack(method.delivery_tag)
     elif on_fail == "crash":
         print("dying at", os.environ["ACKSCOPE_URL"], flush=True)
         os._exit(1)
 
 
 channel = pika.BlockingConnection(pika.URLParameters(os.environ["ACKSCOPE_URL"])).channel()
+if on_fail == "redeclare":
+    channel.queue_declare(os.environ["ACKSCOPE_QUEUE"])
 channel.basic_qos(prefetch_count=int(sys.argv[2]) if len(sys.argv) > 2 else 1)
 channel.basic_consume(os.environ["ACKSCOPE_QUEUE"], handle, auto_ack=on_fail == "auto-ack")
 channel.start_consuming()

@@ -105,7 +105,7 @@ func (d *Deck) describe(place int) (who, what string) {
 	case runs.KindGauge, runs.KindBatch, runs.KindStep, runs.KindSeen:
 		return "", ""
 	case runs.KindEnd:
-		return "run", report.Ending(e.Ended)
+		return "run", report.Ending(e.Ended, d.Tally(int(m.track)).Plan.Observed)
 	case runs.KindPublish:
 		if len(later) > 0 && later[0].Kind == runs.KindPublish {
 			return "", ""

@@ -47,6 +47,15 @@ func (b Block) Fit(size Size) Block {
 	return fitted
 }
 
+// Cut keeps the rows that fit, and marks the cut.
+func (b Block) Cut(size Size) Block {
+	if len(b) <= size.Height || size.Height < 1 {
+		return b.From(0, size.Height)
+	}
+	last := size.Height - 1
+	return Stack(b[:last], Block{Join(b[last], Dim.Text(" …")).Cut(size.Width)})
+}
+
 // Indent moves the block n cells to the right.
 func (b Block) Indent(n int) Block {
 	indented := make(Block, len(b))
