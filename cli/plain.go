@@ -73,16 +73,27 @@ func printResult(w io.Writer, run runs.Run) error {
 	return out.Flush()
 }
 
-// printHanging breaks text between words, to the right of its label, if stdout is a terminal. In a pipe it stays one line.
+// printHanging sets text to the right of its label. In a pipe it stays one line.
 func printHanging(w io.Writer, label, text string) {
 	const narrowest = 20
+	lines := []string{text}
 	if width, _, err := term.GetSize(os.Stdout.Fd()); err == nil && width-len(label) >= narrowest {
-		text = ansi.Wrap(report.Printable(text), width-len(label), "")
-	} else {
-		text = report.Printable(text)
+		lines = breakAtSpaces(text, width-len(label))
 	}
-	for line := range strings.SplitSeq(text, "\n") {
+	for _, line := range lines {
 		printLine(w, "%s%s", label, line)
 		label = strings.Repeat(" ", len(label))
 	}
+}
+
+// breakAtSpaces keeps a flag or a name whole, to be copied. ansi.Wrap breaks at every hyphen.
+func breakAtSpaces(text string, width int) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && ansi.StringWidth(lines[last]+" "+word) <= width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
 }

@@ -84,7 +84,7 @@ func warnings(tally *runs.Tally, width int) (block draw.Block) {
 	const shown = 2
 	all := slices.DeleteFunc(runs.InForce(tally.Warnings), func(w runs.Warning) bool { return w.Name == loopWord })
 	for _, w := range all[max(len(all)-shown, 0):] {
-		block = append(block, draw.Warn.Wrap(w.Text, width-4).Labelled(draw.Warn.Bold(" ! "))...)
+		block = append(block, draw.Warn.Wrap(w.Text, width-4).Labelled(draw.Warn.Text(" ! "))...)
 	}
 	return block
 }

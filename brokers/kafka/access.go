@@ -199,7 +199,7 @@ func explainDial(err error) error {
 	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
 		return brokers.Denied("%w; check security.protocol and sasl.mechanism in the file for --kafka-config", err)
 	case errors.As(err, new(*kgo.ErrFirstReadEOF)), errors.Is(err, io.EOF), strings.Contains(err.Error(), "tls alert"):
-		return brokers.Denied("%w; if it needs TLS or a login, give them with --kafka-config", err)
+		return brokers.Denied("%w; check the port, and if it needs TLS or a login, give them with --kafka-config", err)
 	case strings.Contains(err.Error(), "response size"):
 		return fmt.Errorf("what answers there does not speak Kafka's protocol; check the port (%w)", err)
 	}

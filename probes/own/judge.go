@@ -23,7 +23,7 @@ func (t *trial) conclude(ctx context.Context, ended runs.Ending) error {
 	}
 	// The broker's figures leave out what the user's consumer holds, so they do not show that an open message is gone.
 	if len(t.open()) > 0 {
-		audit.Drained, audit.Evidence = false, "the broker had not given up on it, and no consumer had acknowledged it"
+		audit.Drained, audit.Evidence = false, "the broker had not given up on it, and no ack had put an end to it"
 	}
 	t.journal.Record(runs.Event{Kind: runs.KindAudit, Reader: witness.Reader, Drained: audit.Drained, Text: audit.Evidence})
 	if ended != runs.Cancelled {
