@@ -94,7 +94,7 @@ func testAClient(t *testing.T, consumer func(onFail string) []string) {
 			tap.await(t, func(run runs.Run) bool { return reflect.DeepEqual(run.Result.Answers, want) })
 			run := tap.stop(t)
 			if r := run.Result; !reflect.DeepEqual(r.Answers, want) || r.Handled != 2000 || r.Gauges[runs.GaugeMessages] != 2001 || r.Failing.Attempts != 70 ||
-				!strings.Contains(fmt.Sprint(r.Warnings), "is looping") || warns(`from RabbitMQ 4\.3`)(run) != (verb == "nack") {
+				!warns("is looping")(run) || warns(`from RabbitMQ 4\.3`)(run) != (verb == "nack") {
 				t.Errorf("it saw %+v, and %+v", r, r.Failing)
 			}
 			if text := fmt.Sprint(run); regexp.MustCompile("guest|poison|fine").MatchString(text) {

@@ -50,7 +50,10 @@ func openTerminal(t testing.TB, args ...string) *terminal {
 }
 
 // readUntil reads on until the output has that text, or with none until the program ends.
-func (term *terminal) readUntil(text string) (found bool) {
+func (term *terminal) readUntil(text string) bool { return term.readUntilTimes(text, 1) }
+
+// readUntilTimes is for a text that frames may draw in pieces.
+func (term *terminal) readUntilTimes(text string, times int) (found bool) {
 	for chunk := make([]byte, 4096); !found; {
 		n, err := term.Read(chunk)
 		if err != nil {
@@ -58,7 +61,7 @@ func (term *terminal) readUntil(text string) (found bool) {
 		}
 		term.mu.Lock()
 		term.output.Write(chunk[:n])
-		found = text != "" && bytes.Contains(term.output.Bytes(), []byte(text))
+		found = text != "" && bytes.Count(term.output.Bytes(), []byte(text)) >= times
 		term.mu.Unlock()
 	}
 	return true
@@ -104,10 +107,14 @@ func TestATerminalThatStopsReadingHoldsUpNoAck(t *testing.T) {
 func TestThePickerKeepsATypedPasswordOffTheTerminal(t *testing.T) {
 	dir, address := t.TempDir(), startNATS(t, "authorization {user: alice, password: "+tell+"}").address
 	term := openTerminal(t, "--runs-dir", dir)
-	for _, step := range []struct{ awaited, keys string }{
-		{"embedded", "\tGka"}, {"your NATS", "nats://alice:" + tell}, {"*", "@" + address + "\r"}, {"It runs on your broker", "\r"},
+	for _, step := range []struct {
+		awaited string
+		times   int
+		keys    string
+	}{
+		{"embedded", 1, "\tGka"}, {"your NATS", 1, "nats://alice:" + tell}, {"*", 7, "@" + address + "\r"}, {"It runs on your broker", 1, "\r"},
 	} {
-		if !term.readUntil(step.awaited) {
+		if !term.readUntilTimes(step.awaited, step.times) {
 			t.Fatalf("it never showed %q: %q", step.awaited, term.output.String())
 		}
 		_, _ = term.WriteString(step.keys)
