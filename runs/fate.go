@@ -113,10 +113,10 @@ func (t *Tally) Evidence(r *Reader, message int) string {
 		return fmt.Sprintf("delivered %d times where a limit of %d allows %d; %s", attempts, r.Rules.Limit.N, r.Rules.Deliveries, audited)
 	case fate == Looping && t.Plan.Open:
 		return fmt.Sprintf("delivered %d times, and still coming back", attempts)
-	case fate == Pending && t.Plan.Open && r.Progress(message).Failures == attempts:
-		return "it failed shortly before the end, too late to tell whether it would come back"
 	case fate == Looping:
 		return fmt.Sprintf("delivered %d times with no limit; %s", attempts, audited)
+	case fate == Pending && t.Plan.Open && r.Progress(message).Failures == attempts:
+		return "it failed shortly before the end, too late to tell whether it would come back"
 	case !t.Placement(message).Stored:
 		return "the run ended before it was published"
 	}

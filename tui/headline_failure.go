@@ -156,18 +156,18 @@ func verdictHeadline(tally *runs.Tally, t trouble, fate runs.Fate) headline {
 	return h
 }
 
-// failureVerb is the latest answer to a message that a pane still shows.
+// failureVerb is the most frequent answer to a message that the panes still show. The last may be a consumer's shutdown.
 func failureVerb(tally *runs.Tally, message int) string {
-	latest := runs.Line{Verb: "failure"}
+	usual, times := "failure", map[string]int{}
 	for _, consumer := range tally.Consumers {
-		for _, line := range slices.Backward(consumer.Lines) {
-			if line.Failed && line.Message == message {
-				if line.Attempt > latest.Attempt {
-					latest = line
-				}
-				break
+		for _, line := range consumer.Lines {
+			if !line.Failed || line.Message != message {
+				continue
+			}
+			if times[line.Verb] += line.Count; times[line.Verb] >= times[usual] {
+				usual = line.Verb
 			}
 		}
 	}
-	return latest.Verb
+	return usual
 }

@@ -27,7 +27,7 @@ func ownHeadline(tally *runs.Tally) headline {
 	case h.word == loopWord && progress.Failures == 0 && progress.Handles > 0:
 		h.why = "The consumer acknowledges it and publishes a copy, which no limit counts."
 	case id != "" && (h.word == loopWord || h.word == retryWord):
-		h.why = fmt.Sprintf("It has %s, and the answer is %s.", id, usualFailure(tally, worst.message))
+		h.why = fmt.Sprintf("It has %s, and the answer is %s.", id, failureVerb(tally, worst.message))
 		h.what = strings.TrimSuffix(h.what, withNoLimit)
 	}
 	return h
@@ -42,22 +42,6 @@ func judgementHeadline(j runs.Judgement) headline {
 		h.tone, h.what = draw.Bad, "the consumer is not safe from this poison"
 	}
 	return h
-}
-
-// usualFailure is the most frequent answer to a message that the panes still show. The last may be a consumer's shutdown.
-func usualFailure(tally *runs.Tally, message int) string {
-	usual, times := "failure", map[string]int{}
-	for _, consumer := range tally.Consumers {
-		for _, line := range consumer.Lines {
-			if !line.Failed || line.Message != message {
-				continue
-			}
-			if times[line.Verb] += line.Count; times[line.Verb] >= times[usual] {
-				usual = line.Verb
-			}
-		}
-	}
-	return usual
 }
 
 func calmOwnHeadline(tally *runs.Tally) headline {

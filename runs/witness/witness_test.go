@@ -24,6 +24,12 @@ func witnessed(act func(w *Witness)) (runs.Result, []runs.Event) {
 	return runs.Fold(journal.Since(0)).Result(), journal.Since(0)
 }
 
+func nackIntoALoop(w *Witness, pane *Pane, key string) {
+	for i := range 60 {
+		w.Answer(w.Deliver(pane, Arrival{Key: key, Again: i > 0}), nack)
+	}
+}
+
 func TestAFloodKeepsExactTotalsALateLoopAndTheLatestMessages(t *testing.T) {
 	const messages, retriedEvery, loopFrom = 200_000, 10, 150_000
 	result, events := witnessed(func(w *Witness) {
@@ -71,9 +77,7 @@ func TestALoopThatHasStoppedComingIsNotCalledOne(t *testing.T) {
 		for attached, want := range map[bool]runs.Fate{true: runs.Unknown, false: runs.Looping} {
 			result, _ := witnessed(func(w *Witness) {
 				pane := w.Join("orders")
-				for i := range 60 {
-					w.Answer(w.Deliver(pane, Arrival{Key: "id a", Again: i > 0}), nack)
-				}
+				nackIntoALoop(w, pane, "id a")
 				if !attached {
 					w.Leave(pane, "closed")
 				}
@@ -90,9 +94,7 @@ func TestALoopIsWithdrawnWhileItStaysAwayAndRaisedWhenItIsBack(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		result, _ := witnessed(func(w *Witness) {
 			pane := w.Join("orders")
-			for i := range 60 {
-				w.Answer(w.Deliver(pane, Arrival{Key: "id a", Again: i > 0}), nack)
-			}
+			nackIntoALoop(w, pane, "id a")
 			time.Sleep(time.Minute)
 			w.Flush()
 			if live := runs.Fold(w.journal.Since(0)).Result(); live.Failing.Fate != runs.Unknown || len(runs.InForce(live.Warnings)) > 0 {
@@ -127,9 +129,7 @@ func TestTheWarningTurnsFromALoopThatIsOverToTheNext(t *testing.T) {
 			pane := w.Join("orders")
 			for _, key := range []string{"id a", "id b"} {
 				time.Sleep(time.Minute)
-				for i := range 60 {
-					w.Answer(w.Deliver(pane, Arrival{Key: key, Again: i > 0}), nack)
-				}
+				nackIntoALoop(w, pane, key)
 			}
 		})
 		if inForce := runs.InForce(result.Warnings); len(inForce) != 1 || !strings.Contains(inForce[0].Text, "id b") {
