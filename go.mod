@@ -16,6 +16,7 @@ require (
 	github.com/charmbracelet/x/vt v0.1.1
 	github.com/creack/pty v1.1.24
 	github.com/gofrs/flock v0.13.2
+	github.com/google/renameio/v2 v2.0.2
 	github.com/magiconair/properties v1.19.0
 	github.com/nats-io/jsm.go v0.5.2
 	github.com/nats-io/jwt/v2 v2.8.3

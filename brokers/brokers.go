@@ -118,6 +118,8 @@ type Spec struct {
 	Name     string
 	Readers  []string // that the scenario will ask for
 	Settings Settings
+	// Bytes is an upper bound on the room that the run's messages take in storage.
+	Bytes int64
 	// Record journals what the broker says. It never blocks, and any goroutine may call it.
 	Record func(runs.Event)
 }
@@ -146,6 +148,9 @@ type Delivery struct {
 type Audit struct {
 	// Drained is true only if nothing waits, is in flight or will come back.
 	Drained bool
+	// Left is how many messages the broker has for the reader, waiting or in flight. It is unset
+	// where the broker has no exact count. The tally holds the open messages to it.
+	Left runs.OptInt
 	// Evidence says what was read from the broker, in words for the user.
 	Evidence string
 	// Verdicts are inferred from a message's absence, so they hold only if no

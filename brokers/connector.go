@@ -32,6 +32,8 @@ type Location struct {
 	Address string
 	// Notes say what was made of the user's file or context.
 	Notes []string
+	// Guess is set where the setup would dial a port that the user has not named. It says which, and how to name it.
+	Guess string
 	// Err says why the chosen broker is not to be had.
 	Err error
 	// Options are all the brokers that are.

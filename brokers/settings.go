@@ -10,7 +10,7 @@ import (
 // its setup declares. A zero leaves the matter to the broker or its client.
 type Settings struct {
 	OnFail     string // the verb, which may need a place to set messages aside
-	MayFail    bool   // whether a handler may fail, or be too late
+	MayFail    bool   // whether a handler may fail, be too late, or leave with messages in hand
 	Partitions int
 	Replicas   int
 	Retention  Retention

@@ -44,6 +44,10 @@ type Setup struct {
 	AddressForm string
 	// Needs are the features and the rights that it takes, with PREFIX for the start of a run's names.
 	Needs string
+	// NeedsUnder gives them for one prefix, where that takes more than putting it in. It may be nil.
+	NeedsUnder func(prefix string) string
+	// Guess is Location.Guess for the user's own broker. It may be nil.
+	Guess func(at Endpoint) string
 	// Creates lists all that a run may make, without asking a broker.
 	Creates func(spec Spec) []Resource
 	// Dial reaches the broker for one run, or gives up within DialTimeout.

@@ -37,13 +37,16 @@ const (
 	KindNotice      Kind = "notice"      // something that the broker said or did
 	KindPolicy      Kind = "policy"      // the broker's policy for the queue, with its definition as Headers
 	KindVerdict     Kind = "verdict"     // the broker is done with an unhandled message
-	KindAudit       Kind = "audit"       // what the broker still has for a reader
+	KindAudit       Kind = "audit"       // what the broker still has for a reader, with its count as Value
 	KindRefused     Kind = "refused"     // the broker would not rewind a reader or, with Name "reader", make one
 	KindSeen        Kind = "seen"        // a message of someone else's gets its number, for the id in Name
 	KindTotals      Kind = "totals"      // Count answers to messages that have no number
 	KindStatus      Kind = "status"      // what is known of a consumer whose deliveries cannot be seen
 	KindTerms       Kind = "terms"       // what governs a watched queue, in words
 	KindWarning     Kind = "warning"     // a warning or a suspicion is raised or, with no text, withdrawn
+	KindGap         Kind = "gap"         // a watch could not read the broker for the last Count milliseconds
+	KindBlind       Kind = "blind"       // why a watch cannot tell whether all is well or, with no text, that it can
+	KindSight       Kind = "sight"       // what a watch has looked at, in words
 	KindJudgement   Kind = "judgement"   // what a check makes of a consumer
 	KindEnd         Kind = "end"         // the run is over
 )
@@ -53,6 +56,9 @@ const (
 	PassAgain   = "again"   // the same reader returns, with nothing reset
 	PassRewound = "rewound" // the reader was sent back to the start
 )
+
+// EndedByMaxAttempts names the end event of a run that the knob max-attempts ended.
+const EndedByMaxAttempts = "max-attempts"
 
 // RefusedReader names the refusal of a new reader.
 const RefusedReader = "reader"

@@ -54,7 +54,7 @@ func (t *Tally) Fate(r *Reader, message int) Fate {
 		return t.Placement(message).Removed
 	case !t.Placement(message).Stored:
 		return Pending
-	case t.Ended != "" && (r.audit == nil || r.audit.drained):
+	case t.Ended != "" && t.mayBeGone(r, message):
 		return Unknown
 	case t.standsOn(r, message):
 		return Blocking
@@ -109,6 +109,8 @@ func (t *Tally) Evidence(r *Reader, message int) string {
 	switch {
 	case fate == Handled:
 		return fmt.Sprintf("acknowledged on attempt %d; %s", attempts, audited)
+	case fate == Unknown && t.missing(r) > 0:
+		return t.discrepancy(r) + "; " + audited
 	case fate == Looping && r.Rules.Limit.Set:
 		return fmt.Sprintf("delivered %d times where a limit of %d allows %d; %s", attempts, r.Rules.Limit.N, r.Rules.Deliveries, audited)
 	case fate == Looping && t.Plan.Open:

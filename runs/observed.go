@@ -19,7 +19,14 @@ const (
 	keptWarnings = 100
 )
 
-// Warning is something about the user's own consumers that they should know, or a suspicion.
+// The warnings that change what a result may say.
+const (
+	WarningLoop      = "loop"      // a message has come more often than its rules tolerate
+	WarningUnread    = "unread"    // a watch cannot read the broker
+	WarningUndecoded = "undecoded" // a tap passes a connection on without understanding it
+)
+
+// Warning is a suspicion, or something that the user should know before they rely on a result.
 type Warning struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
@@ -69,7 +76,7 @@ func InForce(warnings []Warning) []Warning {
 
 // addObserved puts into a result what is only known of someone else's consumers.
 func (t *Tally) addObserved(result *Result, pass *Pass) {
-	result.Warnings, result.Check, result.Terms, result.IdleMillis = t.Warnings, t.Judgement, t.Terms, 0
+	result.Check, result.Terms, result.IdleMillis = t.Judgement, t.Terms, 0
 	for _, c := range t.Consumers {
 		for _, answer := range c.Answers {
 			put(&result.Answers, answer.Verb, result.Answers[answer.Verb]+answer.Count)
@@ -89,6 +96,7 @@ func (t *Tally) addObserved(result *Result, pass *Pass) {
 		result.Fates[Unknown] += unseen
 	}
 	result.Failing = t.mostTroubled(pass)
+	result.Sight = t.sightOf(*result)
 }
 
 // mostTroubled takes the place of an experiment's failing message.

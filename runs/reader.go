@@ -49,11 +49,6 @@ type Progress struct {
 	verdict           Fate
 }
 
-type audit struct {
-	drained  bool
-	evidence string
-}
-
 func newReader(name string, rules Rules, plan Plan) *Reader {
 	r := &Reader{
 		Name: name, Rules: rules, Positions: map[int]int{}, plan: plan,

@@ -33,21 +33,28 @@ type Result struct {
 	StaleKeys []string `json:"stale_keys,omitzero"`
 	// Gauges are the broker's figures at the end of the first pass.
 	Gauges Counters `json:"gauges,omitempty"`
-	// Answers counts each verb, and Warnings and Check say what to make of them, where the consumers are the user's own.
+	// Answers counts each verb, and Check judges them, where the consumers are the user's own. Any run may have Warnings.
 	Answers  Counters   `json:"answers,omitempty"`
 	Warnings []Warning  `json:"warnings,omitempty"`
 	Check    *Judgement `json:"check,omitempty"`
+	// Sight says what a watch could see.
+	Sight *Sight `json:"sight,omitempty"`
 	// Terms says what governs a watched queue.
 	Terms string `json:"terms,omitempty"`
 	// Policy is set where the broker was asked for it.
 	Policy *Policy `json:"policy,omitempty"`
 	// Evidence is what the broker had left for the first reader at that time.
 	Evidence string `json:"evidence,omitempty"`
+	// Discrepancy is set where the broker's closing count differs from the number of open messages.
+	Discrepancy string `json:"discrepancy,omitempty"`
+	// EndedBy is EndedByMaxAttempts where that knob, and not the time, ended the run as Budget.
+	EndedBy string `json:"ended_by,omitempty"`
 
+	// RereadBeforeReset and Replayed are set only once their pass has finished.
 	RereadBeforeReset OptInt `json:"reread_before_reset,omitzero"`
 	ResetRefused      string `json:"reset_refused,omitempty"`
 	Replayed          OptInt `json:"replayed,omitzero"`
-	// RewindMissed is true if the run ended before the rewind that it planned.
+	// RewindMissed is true if the run ended before it had finished the rewind that it planned.
 	RewindMissed bool `json:"rewind_missed,omitempty"`
 }
 
@@ -116,6 +123,9 @@ func (t *Tally) Result() Result {
 		Refused:      t.Refused,
 		ByReader:     t.readerResults(first),
 		StaleKeys:    t.staleKeys(first),
+		Warnings:     t.Warnings,
+		Discrepancy:  t.discrepancies(first),
+		EndedBy:      t.EndedBy,
 	}
 	for i, c := range t.Consumers {
 		result.PerConsumer[i] = first.handles[c.Name]
@@ -141,7 +151,7 @@ func (t *Tally) Result() Result {
 	if r := itemAt(first.Readers, 0); r != nil && r.audit != nil {
 		result.Evidence = r.audit.evidence
 	}
-	for _, pass := range t.passes[1:] {
+	for _, pass := range t.finishedPasses() {
 		switch pass.Name {
 		case PassAgain:
 			result.RereadBeforeReset = Int(t.countMessages(pass, delivered))
@@ -157,6 +167,14 @@ func (t *Tally) Result() Result {
 		t.addObserved(&result, first)
 	}
 	return result
+}
+
+// finishedPasses leaves out the last one unless the run settled. What an unfinished pass got is no answer of the broker's.
+func (t *Tally) finishedPasses() []*Pass {
+	if t.Ended == Settled {
+		return t.passes
+	}
+	return t.passes[:len(t.passes)-1]
 }
 
 func handled(p Progress) bool   { return p.acks > 0 }

@@ -52,9 +52,11 @@ type Expectation struct {
 	Want string `json:"want"`
 	Got  string `json:"got"`
 	Held bool   `json:"held"`
+	// Undecided says why the run cannot tell whether it holds. Held is then false.
+	Undecided string `json:"undecided,omitempty"`
 }
 
-// Unmet lists the expectations that did not hold.
+// Unmet lists the expectations that did not hold, the undecided ones included.
 func (r *Run) Unmet() []Expectation {
 	return slices.DeleteFunc(slices.Clone(r.Expectations), func(e Expectation) bool { return e.Held })
 }
@@ -67,11 +69,13 @@ type Header struct {
 	Started    time.Time `json:"started"`
 	Experiment string    `json:"experiment"`
 	// File and Title are set where the experiment is a user's scenario file. File has no folder.
-	File   string `json:"file,omitempty"`
-	Title  string `json:"title,omitempty"`
-	Setup  string `json:"setup"`
-	Knobs  Knobs  `json:"knobs"`
-	Broker Broker `json:"broker"`
+	File  string `json:"file,omitempty"`
+	Title string `json:"title,omitempty"`
+	Setup string `json:"setup"`
+	Knobs Knobs  `json:"knobs"`
+	// LeftOut holds the scenario's knobs that the setup does not have.
+	LeftOut Knobs  `json:"left_out,omitempty"`
+	Broker  Broker `json:"broker"`
 }
 
 // NewHeader describes an experiment that starts now, under a fresh id.

@@ -24,6 +24,7 @@ type Tally struct {
 	Began     time.Duration // when the budget started
 	Now       time.Duration // the time of the latest event
 	Ended     Ending
+	EndedBy   string // set where a limit other than the budget ended the run
 	Published int
 	Consumers []*Consumer // in start order
 	Batches   []Batch
@@ -33,6 +34,7 @@ type Tally struct {
 	Alerts    []string
 	Warnings  []Warning
 	Terms     string
+	Sight     Sight // of a watch
 	Judgement *Judgement
 	Fixed     bool
 
@@ -144,10 +146,12 @@ func (t *Tally) Apply(e Event) {
 		t.warn(e)
 	case KindTerms:
 		t.Terms = e.Text
+	case KindGap, KindBlind, KindSight:
+		t.Sight.apply(e)
 	case KindJudgement:
 		t.Judgement = &Judgement{e.Name, e.Text}
 	case KindEnd:
-		t.Ended = e.Ended
+		t.Ended, t.EndedBy = e.Ended, e.Name
 	case KindReader, KindPosition, KindVerdict, KindAudit:
 		t.applyToReader(e)
 	case KindJoin, KindAssign, KindLeave, KindDeliver, KindAck, KindFail, KindRepeat, KindUnconfirmed, KindPause, KindResume, KindTotals, KindStatus:
@@ -243,6 +247,6 @@ func (t *Tally) applyToReader(e Event) {
 			r.setAside[t.Placement(e.Message.N).Key] = e.Message.N
 		}
 	case e.Kind == KindAudit:
-		r.audit = &audit{drained: e.Drained, evidence: e.Text}
+		t.noteAudit(r, e)
 	}
 }

@@ -15,6 +15,10 @@ func Brief(row []runs.Run) (text string, beware bool) {
 		return cutShort(g[i]), true
 	}
 	switch kept, decided := g.countInOrder(); {
+	case slices.ContainsFunc(g, func(run runs.Run) bool { return undecided(run.Expectations) != "" }):
+		return "undecided", true
+	case slices.ContainsFunc(g, func(run runs.Run) bool { return run.Result.Discrepancy != "" }):
+		return "counts differ", true
 	case slices.ContainsFunc(g, func(run runs.Run) bool { return len(run.Unmet()) > 0 }):
 		return "unmet", true
 	case r.Replayed.Set:

@@ -164,6 +164,8 @@ func readerTables(r runs.Result) string {
 
 func expectations(run runs.Run) string {
 	switch unmet := len(run.Unmet()); {
+	case undecided(run.Expectations) != "":
+		return "undecided"
 	case unmet > 0:
 		return fmt.Sprintf("%d failed", unmet)
 	case len(run.Expectations) > 0:

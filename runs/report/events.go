@@ -60,6 +60,12 @@ func Describe(e runs.Event) (who, what string) {
 		return e.Consumer, e.Text
 	case runs.KindWarning:
 		return "run", "WARNING: " + cmp.Or(e.Text, e.Name+" no longer holds")
+	case runs.KindGap:
+		return "run", fmt.Sprintf("GAP: no figures for the last %s: %s", Lapse(int64(e.Count)), e.Text)
+	case runs.KindBlind:
+		if e.Text != "" {
+			return "run", "no all-clear for now: " + e.Text
+		}
 	case runs.KindJudgement:
 		return "run", e.Name + ": " + e.Text
 	case runs.KindPolicy:

@@ -20,6 +20,9 @@ const ConsumersLabel = "consumers"
 // UnmetLabel labels each expectation that did not hold.
 const UnmetLabel = "FAILED"
 
+// UndecidedLabel labels the expectations of which the run cannot tell whether they hold.
+const UndecidedLabel = "UNDECIDED"
+
 // Figure is one labelled line of a result.
 type Figure struct {
 	Label, Value string
@@ -35,14 +38,21 @@ func Figures(run runs.Run) []Figure {
 		}
 	}
 	for _, e := range run.Unmet() {
-		add(UnmetLabel, Unmet(e))
+		if e.Undecided == "" {
+			add(UnmetLabel, Unmet(e))
+		}
 	}
+	add(UndecidedLabel, undecided(run.Expectations))
 	if held := len(run.Expectations) - len(run.Unmet()); len(run.Expectations) > 0 {
 		add("expectations", fmt.Sprintf("%d of %d held", held, len(run.Expectations)))
 	}
 	figures = append(figures, observedFigures(r)...)
 	add("terms", r.Terms)
-	add("ended", Ending(run.Ended, run.IsObserved()))
+	add("ended", endingOf(run))
+	if run.File != "" {
+		add("left out", Knobs(run.LeftOut))
+	}
+	add("discrepancy", r.Discrepancy)
 	add("fates", fates(r.Fates))
 	add("stale keys", cut(r.StaleKeys))
 	if r.Handles > 0 && !run.IsObserved() {
@@ -97,7 +107,23 @@ func Figures(run runs.Run) []Figure {
 
 // Unmet says what was expected, and what was seen instead.
 func Unmet(e runs.Expectation) string {
+	if e.Undecided != "" {
+		return fmt.Sprintf("%s: cannot tell whether it is %s, since %s", e.Path, e.Want, e.Undecided)
+	}
 	return fmt.Sprintf("%s: expected %s, got %s", e.Path, e.Want, e.Got)
+}
+
+// undecided gives each reason once, after the paths that it applies to.
+func undecided(all []runs.Expectation) string {
+	paths := map[string][]string{}
+	for _, e := range all {
+		if e.Undecided != "" {
+			paths[e.Undecided] = append(paths[e.Undecided], e.Path)
+		}
+	}
+	return strings.Join(mapped(slices.Sorted(maps.Keys(paths)), func(reason string) string {
+		return and(paths[reason]) + ", since " + reason
+	}), "; ")
 }
 
 func failingFigure(f *runs.Failing) string {
@@ -155,6 +181,20 @@ func Ending(ended runs.Ending, observed bool) string {
 	return string(ended)
 }
 
+// EndingOf is Ending, with the limit that was reached if that was not the budget.
+func EndingOf(tally *runs.Tally) string {
+	return ending(tally.Ended, tally.EndedBy, tally.Plan.Observed)
+}
+
+func endingOf(run runs.Run) string { return ending(run.Ended, run.Result.EndedBy, run.IsObserved()) }
+
+func ending(ended runs.Ending, by string, observed bool) string {
+	if by != "" {
+		return "at " + by
+	}
+	return Ending(ended, observed)
+}
+
 // Counters writes a broker's figures in the order of their names.
 func Counters(counters runs.Counters) string {
 	return strings.Join(mapped(slices.Sorted(maps.Keys(counters)), func(name string) string {
@@ -172,6 +212,8 @@ func replay(r runs.Result) string {
 	text := Number(r.RereadBeforeReset.N) + " by the same reader"
 	if r.Replayed.Set {
 		text += ", " + Number(r.Replayed.N) + " after a rewind"
+	} else {
+		text += "; the rewound pass did not finish"
 	}
 	return text
 }

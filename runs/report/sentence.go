@@ -31,8 +31,13 @@ func Sentence(run runs.Run) string {
 	if r.Replayed.Set {
 		clauses = append(clauses, replayClause(run))
 	}
-	if r.RewindMissed {
+	if r.RewindMissed && r.RereadBeforeReset.Set {
+		clauses = append(clauses, "the run ended before it had finished its rewind")
+	} else if r.RewindMissed {
 		clauses = append(clauses, "the run never got to its rewind")
+	}
+	if r.Discrepancy != "" {
+		clauses = append(clauses, "but "+r.Discrepancy)
 	}
 	return Capitalize(strings.Join(clauses, "; ")) + "."
 }
@@ -122,6 +127,8 @@ func handledClause(run runs.Run) string {
 		clause += " before the run was stopped"
 	case r.Fates[runs.Pending] > 0 && run.Ended == runs.Settled:
 		clause += fmt.Sprintf(", with %s left for a reader that is away", Number(r.Fates[runs.Pending]))
+	case r.Fates[runs.Pending] > 0 && r.EndedBy != "":
+		clause += " before " + r.EndedBy + " ended the run"
 	case r.Fates[runs.Pending] > 0:
 		clause += " before the budget ran out"
 	case !r.InOrder && len(brokenKeys(r)) == 1:

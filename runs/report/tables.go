@@ -84,7 +84,7 @@ func rowKey(run runs.Run) string {
 func cutShort(run runs.Run) string {
 	unfinished := run.Result.Fates[runs.Pending] > 0 || run.Result.RewindMissed || run.Result.Replayed.Set
 	if run.Ended == runs.Errored || run.Ended == runs.Cancelled || run.Ended == runs.Budget && unfinished {
-		return Ending(run.Ended, run.IsObserved())
+		return endingOf(run)
 	}
 	return ""
 }

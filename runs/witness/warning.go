@@ -40,8 +40,6 @@ func (w *Witness) warn(name, text string) {
 	w.record(runs.Event{Kind: runs.KindWarning, Name: name, Text: text})
 }
 
-const loopWarning = "loop"
-
 // warnOfLoop names one message at a time, and turns to another once that has stopped coming.
 func (w *Witness) warnOfLoop(m *message) {
 	if w.looper != nil && w.looper != m && w.looper.isGone(w.journal.Elapsed()) {
@@ -49,7 +47,7 @@ func (w *Witness) warnOfLoop(m *message) {
 	}
 	if w.looper == nil {
 		w.looper = m
-		w.warn(loopWarning, fmt.Sprintf("The message with %s is looping: it has been delivered at least %d times.", m.key, m.attempts))
+		w.warn(runs.WarningLoop, fmt.Sprintf("The message with %s is looping: it has been delivered at least %d times.", m.key, m.attempts))
 	}
 }
 
@@ -57,6 +55,6 @@ func (w *Witness) warnOfLoop(m *message) {
 func (w *Witness) release(m *message) {
 	if w.looper == m {
 		w.looper = nil
-		w.warn(loopWarning, "")
+		w.warn(runs.WarningLoop, "")
 	}
 }

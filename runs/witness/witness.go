@@ -13,12 +13,14 @@ import (
 // Reader is the name of the one reader of all that is witnessed.
 const Reader = "main"
 
-// Two verbs stand for an answer that was never sent.
+// These verbs stand for an answer that was never sent.
 const (
 	// VerbAutoAck is that of a consumer that the broker expects none from.
 	VerbAutoAck = "auto-ack"
 	// VerbLost is that of one that has crashed or closed its channel.
 	VerbLost = "lost channel"
+	// VerbTakenBack is that of one that the broker has cancelled, as at a consumer timeout.
+	VerbTakenBack = "taken back"
 )
 
 const (
@@ -49,6 +51,8 @@ type Witness struct {
 	numbered int
 	distinct int
 	foreign  int               // deliveries of messages that are not among the known
+	copies   int               // deliveries of known ones that were published again
+	activity int               // deliveries and answers
 	looper   *message          // the one that the warning of a loop is about
 	raised   map[string]raised // the warnings in force, by name
 
@@ -88,7 +92,9 @@ type Arrival struct {
 	// Again is true if the broker says that it has been delivered before.
 	Again bool
 	// Attempt is the broker's own count, or 0.
-	Attempt     int
+	Attempt int
+	// Away is how long it usually stays away between two deliveries, where the broker's headers tell.
+	Away        time.Duration
 	Particulars *Particulars
 }
 
@@ -97,6 +103,7 @@ type Delivery struct {
 	pane     *Pane
 	message  *message // nil if too many were held to remember it
 	detailed bool
+	foreign  bool
 }
 
 // Answer is what became of a delivery.
@@ -114,10 +121,16 @@ func New(journal *runs.Journal, rules runs.Rules) *Witness {
 	}
 }
 
-// Know ties a key to a message that the journal has already.
+// Know ties a key to a message that the journal has already. A message may have several keys.
 func (w *Witness) Know(key string, number int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	for _, m := range w.known {
+		if m.number.Is(number) {
+			w.known[key] = m
+			return
+		}
+	}
 	w.known[key] = &message{key: key, number: runs.Int(number)}
 }
 
@@ -148,22 +161,26 @@ func (w *Witness) record(e runs.Event) {
 func (w *Witness) Deliver(pane *Pane, a Arrival) Delivery {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.activity++
 	m := w.recognise(a)
 	switch {
 	case m == nil && len(w.known) > 0:
 		w.foreign++
-		return Delivery{}
+		w.held++
+		return Delivery{foreign: true}
 	case m == nil:
 		return Delivery{pane: pane}
 	}
 	w.held++
 	if a.Again {
 		w.retractAck(m, ackNotTaken)
-	} else {
+	} else if m.attempts > 0 {
+		w.copies++
 		w.retractAck(m, cameAsCopy)
 	}
+	m.delay = max(m.delay, a.Away)
 	m.attempts, m.latest = max(m.attempts+1, a.Attempt), a.Particulars
-	d := Delivery{pane, m, m.attempts <= runs.DetailedAttempts && (w.details > 0 || len(w.known) > 0)}
+	d := Delivery{pane: pane, message: m, detailed: m.attempts <= runs.DetailedAttempts && (w.details > 0 || len(w.known) > 0)}
 	if d.detailed {
 		w.details--
 		w.record(w.eventOf(runs.KindDeliver, pane, m))
@@ -213,6 +230,10 @@ func (w *Witness) eventOf(kind runs.Kind, pane *Pane, m *message) runs.Event {
 func (w *Witness) Answer(d Delivery, answer Answer) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.activity++
+	if d.foreign {
+		w.held--
+	}
 	m := d.message
 	if m == nil {
 		if d.pane != nil {
@@ -283,4 +304,18 @@ func (w *Witness) Foreign() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.foreign
+}
+
+// Copies counts the deliveries of the run's own messages that had come before and were not marked as redelivered.
+func (w *Witness) Copies() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.copies
+}
+
+// Activity rises with every delivery and every answer, also once the witness is closed.
+func (w *Witness) Activity() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.activity
 }
