@@ -110,15 +110,12 @@ func (c *Connector) remove(ctx context.Context, left Leftover, unreachable map[s
 	}
 	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
 	defer cancel()
-	driver, err := c.connect(ctx, setup, targets[0])
+	driver, err := c.connect(ctx, p.remover(), targets[0])
 	if err != nil {
 		unreachable[left.Address] = err
 		return err
 	}
-	if remover, removes := brokers.As[brokers.Remover](driver); removes {
-		err = remover.Remove(ctx, left.Resources)
-	}
-	return errors.Join(err, driver.Close(ctx))
+	return removeWith(ctx, driver, left.Resources)
 }
 
 // isSameBroker takes two lists of addresses for one cluster if they share one.

@@ -75,6 +75,13 @@ func (c *Connector) Locate(setup brokers.Setup) brokers.Location {
 	p := c.productOf(setup)
 	found, err := p.chosen(setup)
 	location := brokers.Location{Broker: found.Broker, Address: found.at.String(), Notes: found.notes, Err: err, LabIsDown: p.lab != nil}
+	if found.Source == runs.Remote && setup.Guess != nil {
+		location.Guess = setup.Guess(found.at)
+	}
+	if p.fellBackFromLab(found) {
+		location.Notes = append(location.Notes, fmt.Sprintf("the lab's %s has stopped running, so this is the stand-in; "+
+			"`ackscope lab up %s` starts it again, and `ackscope lab down %[2]s` ends this note", p.name, p.flag()))
+	}
 	for _, t := range p.targets(setup) {
 		location.Options = append(location.Options, t.Broker)
 		location.LabIsDown = location.LabIsDown && t.Source != runs.Lab
@@ -132,7 +139,7 @@ func (c *Connector) ConnectTo(ctx context.Context, setup brokers.Setup, broker r
 }
 
 func (c *Connector) connect(ctx context.Context, setup brokers.Setup, found target) (_ brokers.Driver, err error) {
-	h := &hold{setup: setup, ledger: c.ledger, at: found.at}
+	h := &hold{setup: setup, remover: c.productOf(setup).remover(), ledger: c.ledger, at: found.at}
 	if found.start != nil {
 		if h.server, err = found.start(); err != nil {
 			return nil, fmt.Errorf("starting %s on 127.0.0.1: %w", found.Broker, err)

@@ -160,6 +160,15 @@ func (p *product) chosen(setup brokers.Setup) (target, error) {
 	return target{}, fmt.Errorf("the lab's %s is not up; run `ackscope lab up %s`, or use the stand-in with --%[2]s embedded", p.name, p.flag())
 }
 
+// fellBackFromLab is true where the stand-in is met only because the lab's broker has died.
+func (p *product) fellBackFromLab(found target) bool {
+	choice, _ := p.current()
+	return choice == "" && found.Source == runs.StandIn && p.lab.HasDied(p.flag())
+}
+
+// remover is the setup whose driver removes the resources of any. The first needs no port but the broker's main one.
+func (p *product) remover() brokers.Setup { return p.setups[0] }
+
 // explain adds the place to an error of dialling, and a fix unless it has one.
 func (p *product) explain(at brokers.Endpoint, err error) error {
 	switch {

@@ -7,10 +7,18 @@ import (
 	"time"
 
 	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
 )
 
-// usualReplicas is what clusters that demand replication ask for.
-const usualReplicas = 3
+const (
+	// usualReplicas is what clusters that demand replication ask for.
+	usualReplicas = 3
+
+	shortestLockSetting = "group.share.min.record.lock.duration.ms"
+	// These stand in for the settings of a cluster that the user may not describe.
+	stockShortestLock      = 15 * time.Second
+	stockRetentionInterval = 5 * time.Minute
+)
 
 // replicas leaves the number to a lone broker, and to a cluster whose own default is higher.
 func (d *driver) replicas(ctx context.Context) int16 {
@@ -24,7 +32,7 @@ func (d *driver) replicas(ctx context.Context) int16 {
 	return int16(wanted)
 }
 
-// brokerSetting is 0 if the user may not describe the cluster, which no run depends on.
+// brokerSetting is 0 if the user may not describe the cluster.
 func (d *driver) brokerSetting(ctx context.Context, name string) int {
 	if d.brokerSettings == nil && len(d.nodes) > 0 {
 		d.brokerSettings = map[string]string{}
@@ -44,14 +52,24 @@ func (d *driver) brokerTime(ctx context.Context, name string) time.Duration {
 }
 
 func (d shareDriver) ShortestAckTimeout(ctx context.Context) time.Duration {
-	return d.brokerTime(ctx, "group.share.min.record.lock.duration.ms")
+	shortest := d.brokerTime(ctx, shortestLockSetting)
+	if shortest == 0 && d.at.Source == runs.Remote {
+		return stockShortestLock
+	}
+	return shortest
 }
 
 func (d *driver) noteSlowRetention(ctx context.Context) {
-	if age := d.spec.Settings.Retention.Age; age > 0 {
-		if interval := d.brokerTime(ctx, "log.retention.check.interval.ms"); interval > age {
-			d.spec.Record(adapter.Notice("this broker looks for expired records only every %s, so none may expire in this run", interval))
-		}
+	age := d.spec.Settings.Retention.Age
+	if age == 0 {
+		return
+	}
+	broker, interval := "this broker", d.brokerTime(ctx, "log.retention.check.interval.ms")
+	if interval == 0 && d.at.Source == runs.Remote {
+		broker, interval = "a stock broker", stockRetentionInterval
+	}
+	if interval > age {
+		d.spec.Record(adapter.Warning("retention", "%s looks for expired records only every %s, so none may expire in this run", broker, interval))
 	}
 }
 
@@ -64,13 +82,15 @@ func (d *driver) Describe(ctx context.Context) []string {
 	}
 	facts := []string{
 		fmt.Sprintf("%s; nodes: %d", d.access, len(d.nodes)),
-		has(d.features.share >= 1, "share groups", "Kafka 4.2"),
-		has(d.features.metadata >= recordLimitLevel, "acquire-mode=record_limit", "Kafka 4.2"),
+		has(d.features.hasShareGroups(), "share groups", "Kafka 4.2"),
+		has(d.features.hasShareGroups(), "acquire-mode=record_limit", "Kafka 4.2"),
 		has(d.features.metadata >= perGroupLimitLevel, "a limit for one share group", "Kafka 4.3"),
 		has(d.features.share >= deadLetterLevel, "dead letters for a share group", "real Kafka 4.4"),
 	}
-	if shortest := (shareDriver{d}).ShortestAckTimeout(ctx); shortest > 0 {
+	if shortest := d.brokerTime(ctx, shortestLockSetting); shortest > 0 {
 		facts = append(facts, fmt.Sprintf("shortest ack-timeout: %s; retention is checked every %s", shortest, d.brokerTime(ctx, "log.retention.check.interval.ms")))
+	} else if d.at.Source == runs.Remote {
+		facts = append(facts, "shortest ack-timeout and retention checks: taken to be stock; DescribeConfigs on the cluster shows them")
 	}
 	return facts
 }

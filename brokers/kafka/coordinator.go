@@ -4,20 +4,51 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
 )
 
 // group is what readers of both kinds share.
 type group struct {
 	*driver
 	reader, id string
+	unsure     *unsureAcks
 }
 
-func (d *driver) newGroup(reader string) group { return group{d, reader, groupID(d.spec, reader)} }
+// unsureAcks are the messages whose ack failed in a way that the broker may still have acted on.
+type unsureAcks struct {
+	mu      sync.Mutex
+	numbers []int
+}
+
+func (u *unsureAcks) add(record *kgo.Record) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if number, err := numberOf(record); err == nil {
+		u.numbers = append(u.numbers, number)
+	}
+}
+
+// verdict is for a message that the group is past, although no ack of it was confirmed.
+func (g group) verdict(m brokers.Message, fate runs.Fate, evidence string) runs.Event {
+	g.unsure.mu.Lock()
+	defer g.unsure.mu.Unlock()
+	if slices.Contains(g.unsure.numbers, m.Number) {
+		fate, evidence = runs.Unknown, "the group is past it, and its ack got no clear answer, so the broker may or may not have taken that"
+	}
+	return adapter.Verdict(g.reader, m.Number, fate, evidence)
+}
+
+func (d *driver) newGroup(reader string) group {
+	return group{d, reader, groupID(d.spec, reader), new(unsureAcks)}
+}
 
 // rewound reports the outcome of resetting a group's offsets.
 func (g group) rewound(err error) error {
@@ -35,6 +66,8 @@ func (g group) rewound(err error) error {
 type progress struct {
 	offsets []int // by partition
 	lag     int
+	// left counts the records that the group is still to get. It is unset where the offsets do not tell that exactly.
+	left runs.OptInt
 }
 
 func (g group) record(ctx context.Context, p progress) error {
@@ -46,5 +79,5 @@ func (g group) record(ctx context.Context, p progress) error {
 }
 
 func (p progress) audit(offsetName string) brokers.Audit {
-	return brokers.Audit{Drained: p.lag == 0, Evidence: fmt.Sprintf("the group's lag is %d, and its %s", p.lag, adapter.Figures(offsetName, p.offsets))}
+	return brokers.Audit{Drained: p.lag == 0, Left: p.left, Evidence: fmt.Sprintf("the group's lag is %d, and its %s", p.lag, adapter.Figures(offsetName, p.offsets))}
 }

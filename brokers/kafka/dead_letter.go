@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -28,6 +29,9 @@ type deadLetters struct {
 
 func (d *driver) createDeadLetterTopic(ctx context.Context) (err error) {
 	d.aside, err = d.createTopic(ctx, deadLetterTopic(d.spec), 1, map[string]*string{"errors.deadletterqueue.group.enable": new("true")})
+	if errors.Is(err, brokers.ErrDenied) {
+		return fmt.Errorf("%w; the dead-letter topic has dlq. in front of that prefix", err)
+	}
 	return err
 }
 

@@ -57,24 +57,28 @@ func dial(ctx context.Context, at brokers.Endpoint) (*driver, error) {
 	if err = d.client.Ping(ctx); err == nil {
 		d.features, err = readFeatures(ctx, d.client)
 	}
-	var cluster kadm.Metadata
 	if err == nil {
-		cluster, err = d.admin.BrokerMetadata(ctx)
+		err = d.findNodes(ctx)
 	}
 	if err != nil {
 		d.client.Close()
 		return nil, explainDial(err)
 	}
-	// The client goes back to its seeds now and then, and fails a request that meets one which is down.
+	return d, nil
+}
+
+// findNodes makes the cluster's live nodes the client's seeds. It goes back to
+// its seeds now and then, and fails a request that meets one which is down.
+func (d *driver) findNodes(ctx context.Context) error {
+	cluster, err := d.admin.BrokerMetadata(ctx)
+	if err != nil {
+		return err
+	}
 	d.nodes, d.access.seeds = cluster.Brokers.NodeIDs(), nil
 	for _, node := range cluster.Brokers {
 		d.access.seeds = append(d.access.seeds, net.JoinHostPort(node.Host, strconv.Itoa(int(node.Port))))
 	}
-	if err := d.client.UpdateSeedBrokers(d.access.seeds...); err != nil {
-		d.client.Close()
-		return nil, err
-	}
-	return d, nil
+	return d.client.UpdateSeedBrokers(d.access.seeds...)
 }
 
 func (d *driver) connect(clientID string, options ...kgo.Opt) (*kgo.Client, error) {

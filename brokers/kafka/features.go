@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// The metadata.version from which a share fetch can stop within a batch.
-	recordLimitLevel = 28
+	// The metadata.version from which a share group has a lag, and its fetch can stop within a batch.
+	shareGroupLevel = 28
 	// The metadata.version from which a share group can have a delivery limit of its own.
 	perGroupLimitLevel = 30
 	// The share.version that has dead-letter topics.
@@ -21,7 +21,7 @@ const (
 var releases = []struct {
 	level   int16
 	version string
-}{{34, "4.5+"}, {31, "4.4"}, {perGroupLimitLevel, "4.3"}, {recordLimitLevel, "4.2"}, {26, "4.1"}, {22, "4.0"}}
+}{{34, "4.5+"}, {31, "4.4"}, {perGroupLimitLevel, "4.3"}, {shareGroupLevel, "4.2"}, {26, "4.1"}, {22, "4.0"}}
 
 // features are the levels that a cluster has finalized.
 type features struct {
@@ -46,6 +46,8 @@ func readFeatures(ctx context.Context, client *kgo.Client) (features, error) {
 	}
 	return found, kerr.ErrorForCode(response.ErrorCode)
 }
+
+func (f features) hasShareGroups() bool { return f.share >= 1 && f.metadata >= shareGroupLevel }
 
 // version infers major.minor, which the protocol does not carry. It is a floor:
 // an upgraded cluster keeps its old level until someone raises it.

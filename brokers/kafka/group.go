@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -33,18 +34,31 @@ func (d groupDriver) Create(ctx context.Context, spec brokers.Spec) error {
 }
 
 func (d groupDriver) NewReader(ctx context.Context, name string) (brokers.Reader, error) {
-	g := &consumerGroup{group: d.newGroup(name), members: map[string]*groupMember{}}
-	if err := d.noteGroup(ctx, kindConsumerGroup, g.id); err != nil || !d.spec.Settings.ResetToLatest {
-		return g, err
-	}
-	// Left to the client, "latest" would race the next publish.
-	return g, explain("starting the group at the end of the log", g.commit(ctx, d.ends), "")
+	g := &consumerGroup{group: d.newGroup(name), members: map[string]*groupMember{}, resets: map[int]int{}}
+	return g, d.noteGroup(ctx, kindConsumerGroup, g.id)
 }
 
 // consumerGroup speaks the classic protocol with the range assignor, as the Java client does by default.
 type consumerGroup struct {
 	group
 	members map[string]*groupMember
+
+	mu sync.Mutex
+	// resets gives, by partition, the offset at which a member began because the group had no usable commit.
+	// As with any client, that is not committed: the next member that finds no commit begins anew.
+	resets map[int]int
+}
+
+func (g *consumerGroup) noteReset(partition int32, offset int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.resets[int(partition)] = offset
+}
+
+func (g *consumerGroup) resetOf(partition int) int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.resets[partition]
 }
 
 func (g *consumerGroup) Rules() runs.Rules { return runs.Rules{Offsets: true} }
@@ -56,7 +70,7 @@ func (g *consumerGroup) AwaitAssignments(ctx context.Context) error {
 				return false, explain(fmt.Sprint("joining with a session timeout of ", g.spec.Settings.SessionTimeout), err, "a stock broker allows 6s to 30m")
 			}
 		}
-		groups, err := g.admin.DescribeGroups(ctx, g.id)
+		groups, err := outlasting(ctx, func() (kadm.DescribedGroups, error) { return g.admin.DescribeGroups(ctx, g.id) })
 		if err != nil {
 			return false, unlessRetriable(err)
 		}
@@ -86,21 +100,31 @@ func (g *consumerGroup) Observe(ctx context.Context) error {
 }
 
 func (g *consumerGroup) readProgress(ctx context.Context) (p progress, _ error) {
-	committed, err := g.admin.FetchOffsets(ctx, g.id)
-	if err := cmp.Or(err, committed.Error()); err != nil {
+	committed, err := outlasting(ctx, func() (kadm.OffsetResponses, error) {
+		committed, err := g.admin.FetchOffsets(ctx, g.id)
+		return committed, cmp.Or(err, committed.Error())
+	})
+	if err != nil {
 		return p, explain("fetching the committed offsets", err, "")
 	}
 	starts, err := g.log.starts(ctx)
 	if err != nil {
 		return p, err
 	}
+	left := 0
 	for partition, end := range g.ends {
 		// A partition with no commit is read from its start.
 		next := starts[partition]
 		if offset, found := committed.Lookup(g.log.name, int32(partition)); found && offset.At >= 0 {
 			next = int(offset.At)
 		}
+		next = max(next, g.resetOf(partition))
 		p.offsets, p.lag = append(p.offsets, next), p.lag+end-next
+		left += end - max(next, starts[partition])
+	}
+	// A compacted log has gaps and filler records.
+	if !g.spec.Settings.Retention.Compact {
+		p.left = runs.Int(left)
 	}
 	return p, g.record(ctx, p)
 }
@@ -111,15 +135,32 @@ func (g *consumerGroup) Audit(ctx context.Context, open []brokers.Message) (brok
 	if err != nil {
 		return brokers.Audit{}, err
 	}
-	audit := p.audit("committed offset")
+	audit := p.audit(g.offsetName(p))
 	starts, err := g.log.starts(ctx)
 	for _, m := range open {
 		if next := p.offsets[m.Partition]; err == nil && m.Offset.N < next && m.Offset.N >= starts[m.Partition] {
-			audit.Verdicts = append(audit.Verdicts, adapter.Verdict(g.reader, m.Number, runs.Skipped,
-				fmt.Sprintf("never handled, and still in the log at offset %d, but the group has committed %d", m.Offset.N, next)))
+			audit.Verdicts = append(audit.Verdicts, g.verdict(m, runs.Skipped, g.whySkipped(m, next)))
 		}
 	}
 	return audit, err
+}
+
+// offsetName calls an offset committed only if it is.
+func (g *consumerGroup) offsetName(p progress) string {
+	for partition, next := range p.offsets {
+		if next > 0 && next == g.resetOf(partition) {
+			return "position"
+		}
+	}
+	return "committed offset"
+}
+
+func (g *consumerGroup) whySkipped(m brokers.Message, next int) string {
+	stored := fmt.Sprintf("never handled, and still in the log at offset %d", m.Offset.N)
+	if reset := g.resetOf(m.Partition); m.Offset.N < reset {
+		return fmt.Sprintf("%s, but a member found no usable commit and began at the end, offset %d", stored, reset)
+	}
+	return fmt.Sprintf("%s, but the group has committed %d", stored, next)
 }
 
 func (g *consumerGroup) Rewind(ctx context.Context) error {
@@ -128,7 +169,12 @@ func (g *consumerGroup) Rewind(ctx context.Context) error {
 		err = g.dismissDead(ctx)
 	}
 	if err == nil {
-		err = g.commit(ctx, starts)
+		err = outlast(ctx, func() error { return g.commit(ctx, starts) })
+	}
+	if err == nil {
+		g.mu.Lock()
+		clear(g.resets)
+		g.mu.Unlock()
 	}
 	return g.rewound(err)
 }

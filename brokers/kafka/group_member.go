@@ -31,7 +31,8 @@ func (g *consumerGroup) Join(_ context.Context, name string) (brokers.Consumer, 
 		kgo.ConsumerGroup(g.id), kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.WithHooks(&m.standing),
 		kgo.Balancers(kgo.RangeBalancer()), kgo.HeartbeatInterval(groupHeartbeat),
 		// The client would jump over lost records without a word, and always to the earliest that is left.
-		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()), kgo.AdjustFetchOffsetsFn(m.choosePositions),
 		kgo.OnPartitionsRevoked(m.standing.revoke), kgo.OnPartitionsLost(m.standing.revoke),
 		kgo.OnPartitionsAssigned(func(_ context.Context, _ *kgo.Client, topics map[string][]int32) {
 			g.spec.Record(adapter.Assigned(name, topics[g.log.name]))
@@ -49,6 +50,26 @@ func (g *consumerGroup) Join(_ context.Context, name string) (brokers.Consumer, 
 	}
 	g.members[name] = m
 	return m, nil
+}
+
+// choosePositions is auto.offset.reset for the partitions that have no commit. The client would look
+// for the end in the background, and race the next publish. A member is in place only after this.
+func (m *groupMember) choosePositions(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+	g := m.group
+	if g.spec.Settings.ResetToLatest {
+		ends, err := g.log.ends(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for partition, offset := range offsets[g.log.name] {
+			if offset.EpochOffset().Offset < 0 {
+				offsets[g.log.name][partition] = kgo.NewOffset().At(int64(ends[partition]))
+				g.noteReset(partition, ends[partition])
+			}
+		}
+	}
+	m.standing.position()
+	return offsets, nil
 }
 
 func (m *groupMember) Next(ctx context.Context) (_ brokers.Delivery, err error) {
@@ -78,9 +99,9 @@ func (m *groupMember) poll(ctx context.Context) error {
 	m.polledIn = m.standing.currentTerm()
 	m.client.AllowRebalance()
 	for _, failed := range fetches.Errors() {
-		err := unlessRetriable(failed.Err)
+		err := unlessTransient(failed.Err)
 		if errors.Is(err, kerr.OffsetOutOfRange) {
-			err = unlessRefused(m.reset(ctx, failed.Partition))
+			err = m.reset(ctx, failed.Partition)
 		}
 		// The client joins again by itself.
 		if err != nil && !errors.As(err, new(*kgo.ErrGroupSession)) {
@@ -103,20 +124,19 @@ func (m *groupMember) reset(ctx context.Context, partition int32) error {
 	next := int64(offsets[partition])
 	m.group.spec.Record(adapter.Notice("%s out of range on p%d: reset to %s, %d", m.name, partition, word, next))
 	m.seek(partition, next)
-	// Polled records are still to be handled, and each commits for itself.
-	if slices.ContainsFunc(m.polled, func(r *kgo.Record) bool { return r.Partition == partition }) {
-		return nil
-	}
-	return m.commit(ctx, &kgo.Record{Topic: m.group.log.name, Partition: partition, Offset: next - 1, LeaderEpoch: -1})
+	m.group.noteReset(partition, offsets[partition])
+	return nil
 }
 
-func (m *groupMember) Ack(ctx context.Context) error { return m.commit(ctx, m.current) }
-
-func (m *groupMember) commit(ctx context.Context, last *kgo.Record) error {
+func (m *groupMember) Ack(ctx context.Context) error {
 	if m.wasRevoked() {
 		return brokers.Refused("a rebalance has taken the partition away")
 	}
-	err := m.client.CommitRecords(ctx, last)
+	losses := m.sockets.losses.Load()
+	err := outlast(ctx, func() error { return m.client.CommitRecords(ctx, m.current) })
+	if err != nil && m.sockets.losses.Load() != losses {
+		m.group.unsure.add(m.current)
+	}
 	if errors.Is(err, kerr.RebalanceInProgress) || errors.Is(err, kerr.IllegalGeneration) || errors.Is(err, kerr.UnknownMemberID) {
 		m.polled = nil // a later commit would pass this record
 		return brokers.Refused("%w", err)

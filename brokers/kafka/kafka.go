@@ -14,7 +14,7 @@ const (
 	verbRelease = "release"
 	verbReject  = "reject"
 
-	topicRights = "Create, Write, Read and Delete on topics"
+	topicRights = "Create, Write, Read and Delete (to compact, AlterConfigs too) on topics"
 	groupRights = "Read and Delete (for a share group, AlterConfigs too) on groups"
 
 	counterOffset     = "offset"
@@ -41,7 +41,7 @@ func Setups() []brokers.Setup {
 			{Name: "offset-reset", Default: "earliest", Native: "auto.offset.reset"},
 			{Name: "fetch-bytes", Default: "default", Native: "max.partition.fetch.bytes"},
 		}, common...),
-		Needs:   "Create, Write, Read and Delete on topics PREFIX*; Read and Delete on groups PREFIX*",
+		Needs:   "Create, Write, Read, Delete and AlterConfigs on topics PREFIX*; Read and Delete on groups PREFIX*",
 		Creates: groupCreates, Dial: dialGroup,
 	}, {
 		Name: "kafka-share", Product: Product, Summary: "a share group: a log, with an answer per record",
@@ -57,7 +57,8 @@ func Setups() []brokers.Setup {
 			{Name: "session-timeout", Default: "default", Native: sessionConfig},
 			{Name: "acquire-mode", Default: "batch_optimized", Native: "share.acquire.mode"},
 		}, common...),
-		Needs:   "Kafka 4.2; Create, Write, Read and Delete on topics PREFIX*; Read, Delete and AlterConfigs on groups PREFIX*",
+		Needs: "Kafka 4.2; Create, Write, Read and Delete on topics PREFIX* and, for dead letters, dlq.PREFIX*; " +
+			"Read, Delete and AlterConfigs on groups PREFIX*",
 		Creates: shareCreates, Dial: dialShare,
 	}}
 }

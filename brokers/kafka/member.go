@@ -2,13 +2,11 @@ package kafka
 
 import (
 	"context"
-	"crypto/tls"
-	"net"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
 )
 
 // member is what consumers of both kinds of group share: a client that can be
@@ -27,12 +25,24 @@ type member struct {
 func (m *member) connect(d *driver, options ...kgo.Opt) (err error) {
 	var ctx context.Context
 	m.sockets.access = d.access
+	m.sockets.onLoss = func() {
+		d.spec.Record(adapter.Warning("connection", "%s lost a connection to Kafka and dialled again, "+
+			"which can delay records or have them delivered again", m.name))
+	}
 	ctx, m.abandon = context.WithCancel(context.Background())
 	m.client, err = d.connect(m.name, append(options, kgo.ConsumeTopics(d.log.name), kgo.WithContext(ctx), kgo.Dialer(m.sockets.dial))...)
 	if err != nil {
 		m.abandon()
 	}
 	return err
+}
+
+// Ping also waits for the fetch that is under way, which has a connection of its own.
+func (m *member) Ping(ctx context.Context) error {
+	if err := m.sockets.awaitAnswers(ctx); err != nil {
+		return err
+	}
+	return outlast(ctx, func() error { return m.client.Ping(ctx) })
 }
 
 func (m *member) keep(fetches kgo.Fetches) {
@@ -74,41 +84,4 @@ func (m *member) crash() (held []int) {
 		}
 	}
 	return held
-}
-
-// sockets are all the connections that a client has made.
-type sockets struct {
-	access access
-
-	mu    sync.Mutex
-	open  []net.Conn
-	isCut bool
-}
-
-func (s *sockets) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := s.access.dial(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.isCut {
-		_ = conn.Close()
-		return nil, net.ErrClosed
-	}
-	s.open = append(s.open, conn)
-	return conn, nil
-}
-
-// cut closes them, and every later one too.
-func (s *sockets) cut() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.isCut = true
-	for _, conn := range s.open {
-		if secured, isTLS := conn.(*tls.Conn); isTLS {
-			conn = secured.NetConn() // or it would say goodbye
-		}
-		_ = conn.Close()
-	}
 }

@@ -104,8 +104,11 @@ func (d *driver) Trim(ctx context.Context, oldest []brokers.Message) error {
 	for _, m := range oldest {
 		before[m.Partition] = m.Offset.N + 1
 	}
-	deleted, err := d.admin.DeleteRecords(ctx, d.log.at(before))
-	return explain("deleting records", cmp.Or(err, deleted.Error()), "")
+	err := outlast(ctx, func() error {
+		deleted, err := d.admin.DeleteRecords(ctx, d.log.at(before))
+		return cmp.Or(err, deleted.Error())
+	})
+	return explain("deleting records", err, "")
 }
 
 // Compact lets segments close, for as long as it takes. Until now the log had one, so nothing was cleaned.

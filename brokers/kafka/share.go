@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -30,9 +31,10 @@ func dialShare(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error)
 	if err != nil {
 		return nil, err
 	}
-	if d.features.share < 1 {
+	if !d.features.hasShareGroups() {
 		d.client.Close()
-		return nil, brokers.Unsupported("this cluster (Kafka %s) has no share groups; they need Kafka 4.2 or later with share.version 1", d.features.version())
+		return nil, brokers.Unsupported("this cluster (Kafka %s) has no share groups that can be judged; "+
+			"they need Kafka 4.2 or later with share.version 1, since the preview in 4.1 tells no lag", d.features.version())
 	}
 	return shareDriver{d}, nil
 }
@@ -43,8 +45,6 @@ func (d shareDriver) Create(ctx context.Context, spec brokers.Spec) error {
 		return brokers.Invalid("a share group always has a delivery limit; set limit to default or to a number (a stock broker allows %s)", stockLimits)
 	case s.Limit.Count.Set && d.features.metadata < perGroupLimitLevel:
 		return brokers.Unsupported("a limit for one share group needs Kafka 4.3, and this is %s; set limit=default", has)
-	case s.RecordLimit && d.features.metadata < recordLimitLevel:
-		return brokers.Unsupported("acquire-mode=record_limit needs Kafka 4.2, and this is %s, which would ignore it", has)
 	case s.DeadLetter && d.features.share < deadLetterLevel:
 		return brokers.Unsupported("a dead-letter topic for a share group needs real Kafka 4.4 with share.version %d, and this is %s; "+
 			"set dead-letter=false, or start one with `ackscope lab up kafka --kafka-version 4.4.0`", deadLetterLevel, has)
@@ -59,6 +59,9 @@ func (d shareDriver) NewReader(ctx context.Context, name string) (brokers.Reader
 	g := &shareGroup{group: d.newGroup(name), limit: defaultLimit}
 	if err := d.noteGroup(ctx, kindShareGroup, g.id); err != nil {
 		return nil, err
+	}
+	if slices.Max(d.ends) > 0 {
+		d.spec.Record(adapter.Notice("%s starts at earliest; a share group's own default, latest, would skip what is there", name))
 	}
 	inEffect, err := d.configure(ctx, shareSettings(d.spec, g.id))
 	if limit, unknown := strconv.Atoi(inEffect[limitConfig]); unknown == nil {
@@ -95,7 +98,7 @@ func (g *shareGroup) Rules() runs.Rules {
 
 func (g *shareGroup) AwaitAssignments(ctx context.Context) error {
 	return adapter.Until(ctx, func() (bool, error) {
-		groups, err := g.admin.DescribeShareGroups(ctx, g.id)
+		groups, err := outlasting(ctx, func() (kadm.DescribedShareGroups, error) { return g.admin.DescribeShareGroups(ctx, g.id) })
 		if err != nil || !g.isSettled(groups[g.id]) {
 			return false, unlessRetriable(err)
 		}
@@ -126,14 +129,18 @@ func (g *shareGroup) Observe(ctx context.Context) error {
 // readProgress also says for each partition whether the group is done with all of it.
 // Only the lag can tell: the stored start offset trails the real one by a write.
 func (g *shareGroup) readProgress(ctx context.Context) (p progress, finished []bool, err error) {
-	groups, err := g.admin.DescribeShareGroupOffsets(ctx, g.id)
-	if err := cmp.Or(err, groups.Error()); err != nil {
+	groups, err := outlasting(ctx, func() (kadm.DescribedShareGroupsOffsets, error) {
+		groups, err := g.admin.DescribeShareGroupOffsets(ctx, g.id)
+		return groups, cmp.Or(err, groups.Error())
+	})
+	if err != nil {
 		return p, nil, explain("describing the share group's offsets", err, "")
 	}
 	starts, err := g.log.starts(ctx)
 	if err != nil {
 		return p, nil, err
 	}
+	exact := true
 	for partition, end := range g.ends {
 		offset, found := groups[g.id].Offsets.Lookup(g.log.name, int32(partition))
 		start, lag := max(int(offset.StartOffset), 0), int(offset.Lag)
@@ -141,8 +148,12 @@ func (g *shareGroup) readProgress(ctx context.Context) (p progress, finished []b
 			lag = end - start
 		}
 		// The stored state does not follow retention.
+		exact = exact && offset.Err == nil && (lag == 0 || start >= starts[partition])
 		lag = min(lag, end-starts[partition])
 		p.offsets, p.lag, finished = append(p.offsets, start), p.lag+lag, append(finished, lag == 0)
+	}
+	if exact {
+		p.left = runs.Int(p.lag)
 	}
 	return p, finished, g.record(ctx, p)
 }
@@ -182,7 +193,7 @@ func (g *shareGroup) judgeUnaccepted(ctx context.Context, m brokers.Message, lag
 	if there, err := g.log.holds(ctx, m.Partition, m.Offset.N); !there {
 		return nil, err
 	}
-	return []runs.Event{adapter.Verdict(g.reader, m.Number, runs.Archived, fmt.Sprintf("%s; a plain read still finds it at offset %d", why, m.Offset.N))}, nil
+	return []runs.Event{g.verdict(m, runs.Archived, fmt.Sprintf("%s; a plain read still finds it at offset %d", why, m.Offset.N))}, nil
 }
 
 func (g *shareGroup) Rewind(ctx context.Context) error {

@@ -24,6 +24,8 @@ const (
 	lockMargin = 100 * time.Millisecond
 )
 
+var errSessionLost = errors.New("its share session has ended")
+
 type shareMember struct {
 	member
 	group      *shareGroup
@@ -77,7 +79,11 @@ func (m *shareMember) poll(ctx context.Context) error {
 	m.noteEarlyFetch()
 	fetches := m.client.PollFetches(ctx)
 	m.keep(fetches)
-	return unlessRetriable(fetches.Err())
+	// The client joins again by itself.
+	if err := unlessTransient(fetches.Err()); !errors.As(err, new(*kgo.ErrGroupSession)) {
+		return err
+	}
+	return nil
 }
 
 // Now and then the client slips in a fetch just as a poll returns. That can put a release
@@ -140,7 +146,11 @@ func (m *shareMember) Fail(ctx context.Context, verb string) error {
 func (m *shareMember) answer(ctx context.Context, status kgo.AckStatus) error {
 	m.current.Ack(status)
 	m.unanswered = m.unanswered[:len(m.unanswered)-1]
-	return m.flush(ctx)
+	err := m.flush(ctx)
+	if errors.Is(err, errSessionLost) && status == kgo.AckAccept {
+		m.group.unsure.add(m.current)
+	}
+	return err
 }
 
 // flush waits for the broker, which passes over a record whose release it is still storing.
@@ -155,7 +165,26 @@ func (m *shareMember) flush(ctx context.Context) error {
 	if errors.Is(err, kerr.InvalidRecordState) {
 		return brokers.Refused("%s, the record's lock had expired", kerr.InvalidRecordState.Message)
 	}
+	// The records of a session that has ended go back to the group, as they do when the partition gets a new leader.
+	if isTransient(err) || errors.Is(err, kerr.ShareSessionNotFound) || errors.Is(err, kerr.InvalidShareSessionEpoch) {
+		return brokers.Refused("%w: %s", errSessionLost, err.Error())
+	}
 	return err
+}
+
+// Unsubscribe lets the fetch that is under way end, so that it takes nothing that another member releases as it leaves.
+func (m *shareMember) Unsubscribe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 4*fetchWait)
+	defer cancel()
+	quiet := 0
+	_ = adapter.Until(ctx, func() (bool, error) {
+		quiet++
+		if m.fetches.Load() > 0 {
+			quiet = 0
+		}
+		return quiet == 2, nil
+	})
+	return nil
 }
 
 func (m *shareMember) Leave(ctx context.Context) error {
@@ -166,15 +195,7 @@ func (m *shareMember) Leave(ctx context.Context) error {
 
 // Crash first gives an early fetch the time to show, so that the run can tell of it.
 func (m *shareMember) Crash(ctx context.Context) ([]int, error) {
-	ctx, cancel := context.WithTimeout(ctx, 4*fetchWait)
-	defer cancel()
-	quiet := 0
-	_ = adapter.Until(ctx, func() (bool, error) {
-		if quiet++; m.fetches.Load() > 0 {
-			quiet = 0
-		}
-		return quiet == 2, nil
-	})
+	_ = m.Unsubscribe(ctx)
 	m.noteEarlyFetch()
 	m.group.members--
 	return m.crash(), nil

@@ -14,6 +14,7 @@ import (
 type standing struct {
 	mu         sync.Mutex
 	joined     bool
+	positioned bool // whether it knows where to read its partitions from
 	partitions []int32
 	term       int // counts the rebalances that took its partitions away
 	rejected   error
@@ -25,17 +26,23 @@ func (s *standing) assign(partitions []int32) {
 	s.joined, s.partitions = true, slices.Sorted(slices.Values(partitions))
 }
 
+func (s *standing) position() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.positioned = true
+}
+
 func (s *standing) revoke(context.Context, *kgo.Client, map[string][]int32) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.joined, s.partitions = false, nil
+	s.joined, s.positioned, s.partitions = false, false, nil
 	s.term++
 }
 
 func (s *standing) holds(partitions []int32) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Equal(s.partitions, partitions)
+	return slices.Equal(s.partitions, partitions) && (s.positioned || len(partitions) == 0)
 }
 
 func (s *standing) isJoining() bool {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -22,7 +23,7 @@ type topic struct {
 	client  *kgo.Client
 	name    string
 	id      kadm.TopicID
-	leaders []int32 // by partition
+	leaders []atomic.Int32 // by partition
 }
 
 func (d *driver) createTopic(ctx context.Context, name string, partitions int, configs map[string]*string) (*topic, error) {
@@ -30,40 +31,59 @@ func (d *driver) createTopic(ctx context.Context, name string, partitions int, c
 	if err := d.noteMade(brokers.Resource{Kind: kindTopic, Name: name}, explain("creating the topic", err, created.ErrMessage)); err != nil {
 		return nil, err
 	}
-	t := &topic{client: d.client, name: name, leaders: make([]int32, partitions)}
+	t := &topic{client: d.client, name: name, leaders: make([]atomic.Int32, partitions)}
 	return t, explain("waiting for the topic's leaders", adapter.Until(ctx, func() (bool, error) { return t.isServed(ctx) }), "")
 }
 
 // isServed reports whether every partition has a leader that answers for it.
 func (t *topic) isServed(ctx context.Context) (bool, error) {
-	topics, err := kadm.NewClient(t.client).ListTopics(ctx, t.name)
+	detail, err := outlasting(ctx, func() (kadm.TopicDetail, error) { return t.findLeaders(ctx) })
 	if err != nil {
 		return false, err
 	}
-	detail := topics[t.name]
 	t.id = detail.ID
 	for partition := range t.leaders {
-		found, ok := detail.Partitions[int32(partition)]
-		if !ok || found.Err != nil {
+		if found, ok := detail.Partitions[int32(partition)]; !ok || found.Err != nil {
 			return false, nil
 		}
-		t.leaders[partition] = found.Leader
-		if _, _, err := t.read(ctx, partition, 0, nil); err != nil {
+		if _, _, err := t.fetch(ctx, partition, 0, nil); err != nil {
 			return false, unlessRetriable(err)
 		}
 	}
 	return true, nil
 }
 
-// read makes one fetch from an offset, and returns the offset to read next.
-func (t *topic) read(ctx context.Context, partition, offset int, onBatch func(kgo.FetchBatchMetrics)) ([]*kgo.Record, int, error) {
+func (t *topic) findLeaders(ctx context.Context) (kadm.TopicDetail, error) {
+	topics, err := kadm.NewClient(t.client).ListTopics(ctx, t.name)
+	for partition := range t.leaders {
+		if found, ok := topics[t.name].Partitions[int32(partition)]; ok && found.Leader >= 0 {
+			t.leaders[partition].Store(found.Leader)
+		}
+	}
+	return topics[t.name], err
+}
+
+// read is fetch, following the partition to a new leader.
+func (t *topic) read(ctx context.Context, partition, offset int, onBatch func(kgo.FetchBatchMetrics)) (records []*kgo.Record, next int, err error) {
+	err = outlast(ctx, func() (err error) {
+		records, next, err = t.fetch(ctx, partition, offset, onBatch)
+		if isTransient(err) {
+			_, _ = t.findLeaders(ctx) // the next fetch tells whether it helped
+		}
+		return err
+	})
+	return records, next, err
+}
+
+// fetch makes one fetch from an offset, and returns the offset to read next.
+func (t *topic) fetch(ctx context.Context, partition, offset int, onBatch func(kgo.FetchBatchMetrics)) ([]*kgo.Record, int, error) {
 	wanted := kmsg.NewFetchRequestTopicPartition()
 	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = int32(partition), int64(offset), plainReadBytes
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxBytes = plainReadBytes
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: t.name, TopicID: t.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
 
-	response, err := request.RequestWith(ctx, t.client.Broker(int(t.leaders[partition])))
+	response, err := request.RequestWith(ctx, t.client.Broker(int(t.leaders[partition].Load())))
 	if err != nil {
 		return nil, offset, err
 	}
@@ -97,20 +117,24 @@ func (t *topic) holds(ctx context.Context, partition, offset int) (bool, error) 
 
 // starts returns the first stored offset of every partition.
 func (t *topic) starts(ctx context.Context) ([]int, error) {
-	return t.byPartition(kadm.NewClient(t.client).ListStartOffsets(ctx, t.name))
+	return t.listOffsets(ctx, kadm.NewClient(t.client).ListStartOffsets)
 }
 
 // ends returns the offset that every partition gives its next record.
 func (t *topic) ends(ctx context.Context) ([]int, error) {
-	return t.byPartition(kadm.NewClient(t.client).ListEndOffsets(ctx, t.name))
+	return t.listOffsets(ctx, kadm.NewClient(t.client).ListEndOffsets)
 }
 
-func (t *topic) byPartition(listed kadm.ListedOffsets, err error) ([]int, error) {
+func (t *topic) listOffsets(ctx context.Context, list func(context.Context, ...string) (kadm.ListedOffsets, error)) ([]int, error) {
+	listed, err := outlasting(ctx, func() (kadm.ListedOffsets, error) {
+		listed, err := list(ctx, t.name)
+		return listed, cmp.Or(err, listed.Error())
+	})
 	offsets := make([]int, len(t.leaders))
 	for partition := range offsets {
 		offsets[partition] = int(listed[t.name][int32(partition)].Offset)
 	}
-	return offsets, explain("listing the topic's offsets", cmp.Or(err, listed.Error()), "")
+	return offsets, explain("listing the topic's offsets", err, "")
 }
 
 // at puts an offset for each partition into the form that the admin client takes.

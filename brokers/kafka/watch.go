@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
 	"ackscope/runs"
+	"ackscope/runs/report"
 	"ackscope/runs/witness"
 )
 
@@ -24,7 +26,7 @@ type groupWatcher struct {
 	group, kind string
 	roster      witness.Roster
 	stands      map[place]stand
-	lastRead    time.Time
+	state       groupState // as it was last read
 }
 
 // stand is where a group has been on a partition, since when, with some lag all that time.
@@ -36,7 +38,7 @@ type stand struct {
 // Watch needs only the right to describe.
 func Watch(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
 	d, err := dial(ctx, at)
-	return &groupWatcher{driver: d, roster: witness.Roster{}, stands: map[place]stand{}, lastRead: time.Now()}, err
+	return &groupWatcher{driver: d, roster: witness.Roster{}, stands: map[place]stand{}}, err
 }
 
 func (g *groupWatcher) Close() { g.client.Close() }
@@ -46,7 +48,7 @@ func (g *groupWatcher) Sight() string {
 }
 
 func (g *groupWatcher) List(ctx context.Context, _ []string) (all []brokers.Watchable, _ error) {
-	kinds, err := g.groupKinds(ctx)
+	kinds, err := outlasting(ctx, func() (map[string]string, error) { return g.groupKinds(ctx) })
 	for group, kind := range kinds {
 		state, err := g.readGroup(ctx, group, kind)
 		if err != nil {
@@ -63,23 +65,59 @@ func (g *groupWatcher) Find(ctx context.Context, words []string) (runs.Rules, er
 	if len(words) == 0 {
 		return runs.Rules{}, brokers.ErrIncomplete
 	}
-	kinds, err := g.groupKinds(ctx)
-	if g.group, g.kind = words[0], kinds[words[0]]; err == nil && (g.kind == "" || len(words) > 1) {
+	g.group = words[0]
+	err := outlast(ctx, func() error { return g.findKind(ctx) })
+	if errors.Is(err, errNoGroup) || len(words) > 1 {
 		err = brokers.Invalid("there is no group %q that this user may describe; `ackscope watch kafka` lists them", strings.Join(words, " "))
 	}
 	return runs.Rules{Offsets: g.kind != kindShare}, err
 }
 
-func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
-	state, err := g.readGroup(ctx, g.group, g.kind)
-	if err != nil {
-		if time.Since(g.lastRead) >= patience {
-			w.Warn("unread", fmt.Sprintf("The group cannot be read just now, so the figures are old: %v.", err))
-		}
-		return unlessRetriable(err)
+var errNoGroup = brokers.Refused("the group no longer exists")
+
+// findKind does without the answer of a node that is down, if another has the group.
+func (g *groupWatcher) findKind(ctx context.Context) error {
+	kinds, err := g.groupKinds(ctx)
+	if kinds[g.group] == "" {
+		return cmp.Or(err, errNoGroup)
 	}
-	g.lastRead = time.Now()
-	w.Warn("unread", "")
+	g.kind = kinds[g.group]
+	return nil
+}
+
+// read looks for the nodes and the group's type again if it fails, since both can change while the group lives.
+func (g *groupWatcher) read(ctx context.Context) (groupState, error) {
+	state, err := g.readGroup(ctx, g.group, g.kind)
+	if err == nil || ctx.Err() != nil {
+		return state, err
+	}
+	_ = g.findNodes(ctx) // if that fails, so does the next request
+	if err := g.findKind(ctx); err != nil {
+		return state, err
+	}
+	state, err = g.readGroup(ctx, g.group, g.kind)
+	return state, explain("reading the group", err, "")
+}
+
+func (g *groupWatcher) LookedAt() string {
+	return "the group's members, and its offsets and lag on " + report.Count(len(g.state.partitions), "partition")
+}
+
+func (g *groupWatcher) Blind() string {
+	if len(g.state.partitions) == 0 {
+		return "the group has no assignment and no offset on a topic that this user may describe"
+	}
+	return ""
+}
+
+func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
+	state, err := g.read(ctx)
+	if err != nil {
+		// The members may have been cut off as long as the watch is, so that time does not count against them.
+		clear(g.stands)
+		return err
+	}
+	g.state = state
 	w.Record(adapter.Gauge("lag", state.lag()))
 	w.Record(adapter.Gauge("members", len(state.members)))
 	w.Record(adapter.Gauge("idle members", state.idle()))
@@ -102,6 +140,8 @@ func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience ti
 		case p.lag == 0 || time.Since(g.stands[at].since) < patience:
 		case len(state.members) == 0:
 			waiting = fmt.Sprintf("The group has no member, and a lag of %d waits for one.", state.lag())
+		case state.idle() == len(state.members):
+			waiting = fmt.Sprintf("No member holds a partition, and a lag of %d has stood for %s: the group may be rebalancing without end.", state.lag(), stood)
 		case state.isHeld(at):
 			stuck = p.suspicion(at, stood)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -18,6 +19,7 @@ const (
 	kindClassic  = "classic"
 	kindConsumer = "consumer"
 	kindShare    = "share"
+	kindStreams  = "streams"
 )
 
 type place struct {
@@ -64,24 +66,26 @@ func (s groupState) isHeld(at place) bool {
 }
 
 // groupKinds comes before any question about one group, which could make a new cluster create its coordinators' topic.
+// With an error it gives the groups of the nodes that did answer.
 func (d *driver) groupKinds(ctx context.Context) (map[string]string, error) {
 	listed, err := kmsg.NewPtrListGroupsRequest().RequestWith(ctx, d.client)
-	if err != nil {
+	if listed == nil {
 		return nil, explain("listing the groups", err, "")
 	}
+	err = explain("listing the groups", cmp.Or(err, kerr.ErrorForCode(listed.ErrorCode)), "")
 	kinds := map[string]string{}
 	for _, group := range listed.Groups {
 		kind := strings.ToLower(cmp.Or(group.GroupType, kindClassic))
-		if kind == kindConsumer || kind == kindShare || kind == kindClassic && (group.ProtocolType == kindConsumer || group.ProtocolType == "") {
+		if kind == kindConsumer || kind == kindShare || kind == kindStreams || kind == kindClassic && (group.ProtocolType == kindConsumer || group.ProtocolType == "") {
 			kinds[group.Group] = kind
 		}
 	}
-	return kinds, nil
+	return kinds, err
 }
 
 func (d *driver) readGroup(ctx context.Context, group, kind string) (s groupState, err error) {
 	s.partitions = map[place]partitionState{}
-	if err = s.readMembers(ctx, d.admin, group, kind); err == nil {
+	if err = s.readMembers(ctx, d.client, group, kind); err == nil {
 		err = s.readOffsets(ctx, d.admin, group, kind)
 	}
 	if err == nil {
@@ -99,8 +103,11 @@ func (s *groupState) add(id, client string, assignment kadm.TopicsSet) {
 	s.members = append(s.members, m)
 }
 
-func (s *groupState) readMembers(ctx context.Context, admin *kadm.Client, group, kind string) error {
+func (s *groupState) readMembers(ctx context.Context, client *kgo.Client, group, kind string) error {
+	admin := kadm.NewClient(client)
 	switch kind {
+	case kindStreams:
+		return s.readStreamsMembers(ctx, client, group)
 	case kindShare:
 		described, err := admin.DescribeShareGroups(ctx, group)
 		for _, m := range described[group].Members {
@@ -124,7 +131,45 @@ func (s *groupState) readMembers(ctx context.Context, admin *kadm.Client, group,
 		}
 		s.add(m.MemberID, m.ClientID, held)
 	}
+	// Before 4.0, Kafka calls a group that is missing, or of another type, dead.
+	if described[group].State == "Dead" {
+		err = cmp.Or(err, error(kerr.GroupIDNotFound))
+	}
 	return cmp.Or(err, described[group].Err)
+}
+
+// readStreamsMembers finds the partitions behind each member's active tasks: a task reads one of each source topic of its subtopology.
+func (s *groupState) readStreamsMembers(ctx context.Context, client *kgo.Client, group string) error {
+	request := kmsg.NewPtrStreamsGroupDescribeRequest()
+	request.Groups = []string{group}
+	response, err := request.RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	for _, described := range response.Groups {
+		if err := kerr.ErrorForCode(described.ErrorCode); err != nil {
+			return err
+		}
+		sources := map[string][]string{}
+		if described.Topology != nil {
+			for _, part := range described.Topology.Subtopologies {
+				sources[part.SubtopologyID] = slices.Clone(part.SourceTopics)
+				for _, topic := range part.RepartitionSourceTopics {
+					sources[part.SubtopologyID] = append(sources[part.SubtopologyID], topic.Topic)
+				}
+			}
+		}
+		for _, m := range described.Members {
+			var held kadm.TopicsSet
+			for _, tasks := range m.Assignment.ActiveTasks {
+				for _, topic := range sources[tasks.SubtopologyID] {
+					held.Add(topic, tasks.Partitions...)
+				}
+			}
+			s.add(m.MemberID, m.ClientID, held)
+		}
+	}
+	return nil
 }
 
 func (s *groupState) readOffsets(ctx context.Context, admin *kadm.Client, group, kind string) error {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/adrg/xdg"
 	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2/maybe"
 
 	"ackscope/brokers"
 	"ackscope/brokers/rabbitmq"
@@ -66,6 +67,8 @@ func (n Node) FullAddress() string {
 type Options struct {
 	// KafkaVersion is fetched from Maven. If empty, KAFKA_HOME or DefaultKafkaVersion is used.
 	KafkaVersion string
+	// RabbitMQVersion is fetched from conda-forge. If empty, one on PATH or else the newest known is used.
+	RabbitMQVersion string
 	// RabbitMQConfig holds further lines for rabbitmq.conf.
 	RabbitMQConfig []string
 	// Progress is told of each stage.
@@ -99,7 +102,7 @@ type site struct {
 func (s site) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s site) write(name string, lines ...string) error {
-	return os.WriteFile(s.path(name), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
+	return maybe.WriteFile(s.path(name), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }
 
 func (l Lab) dir(broker string) string { return filepath.Join(l.StateDir, broker) }
@@ -115,6 +118,13 @@ func (l Lab) Status(broker string) (node Node, up bool) {
 		return Node{}, false
 	}
 	return node, true
+}
+
+// HasDied reports whether a broker became ready and no longer runs, although nobody took it down.
+func (l Lab) HasDied(broker string) bool {
+	_, err := os.Stat(filepath.Join(l.dir(broker), nodeFile))
+	_, up := l.Status(broker)
+	return err == nil && !up
 }
 
 func (r recipe) running(dir string) bool {

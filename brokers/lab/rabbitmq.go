@@ -25,12 +25,9 @@ type rabbitInstall struct {
 }
 
 func startRabbit(ctx context.Context, s site) (Node, error) {
-	install, found := rabbitOnPath(s)
-	if !found {
-		var err error
-		if install, err = rabbitFromConda(ctx, s); err != nil {
-			return Node{}, err
-		}
+	install, err := findRabbit(ctx, s)
+	if err != nil {
+		return Node{}, err
 	}
 	ports, err := freePorts(5)
 	if err != nil {
@@ -82,6 +79,16 @@ func startRabbit(ctx context.Context, s site) (Node, error) {
 	return node, process{s.dir, "rabbitmq"}.start(server)
 }
 
+func findRabbit(ctx context.Context, s site) (rabbitInstall, error) {
+	if s.RabbitMQVersion != "" {
+		return rabbitFromConda(ctx, s, s.RabbitMQVersion)
+	}
+	if install, found := rabbitOnPath(s); found {
+		return install, nil
+	}
+	return rabbitFromConda(ctx, s, condaRabbitMQ)
+}
+
 // rabbitOnPath finds a RabbitMQ 4 that the user has installed.
 func rabbitOnPath(s site) (rabbitInstall, bool) {
 	server, err := exec.LookPath("rabbitmq-server")
@@ -114,14 +121,14 @@ func installedVersion(server string) string {
 	return ""
 }
 
-func rabbitFromConda(ctx context.Context, s site) (rabbitInstall, error) {
-	prefix, err := s.install(ctx, "rabbitmq-"+condaRabbitMQ, func(prefix string) error {
+func rabbitFromConda(ctx context.Context, s site, version string) (rabbitInstall, error) {
+	prefix, err := s.install(ctx, "rabbitmq-"+version, func(prefix string) error {
 		for _, name := range []string{"micromamba", "mamba", "conda"} {
 			if tool, err := exec.LookPath(name); err == nil {
 				create := exec.CommandContext(ctx, tool, "create", "--yes", "--prefix", prefix,
-					"--override-channels", "--channel", "conda-forge", "rabbitmq-server="+condaRabbitMQ)
+					"--override-channels", "--channel", "conda-forge", "rabbitmq-server="+version)
 				create.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+filepath.Join(s.cache, "conda"))
-				return s.runTool(fmt.Sprintf("downloading RabbitMQ %s with %s, once", condaRabbitMQ, name), create)
+				return s.runTool(fmt.Sprintf("downloading RabbitMQ %s with %s, once", version, name), create)
 			}
 		}
 		return missing("RabbitMQ comes from conda-forge, and micromamba, mamba and conda are not on PATH: " +
@@ -130,6 +137,6 @@ func rabbitFromConda(ctx context.Context, s site) (rabbitInstall, error) {
 	bin := filepath.Join(prefix, "bin")
 	return rabbitInstall{
 		server: filepath.Join(prefix, "lib", "rabbitmq", "sbin", "rabbitmq-server"), epmd: filepath.Join(bin, "epmd"),
-		version: condaRabbitMQ, searchPath: bin + string(os.PathListSeparator) + os.Getenv("PATH"),
+		version: version, searchPath: bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}, err
 }

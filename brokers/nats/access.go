@@ -2,6 +2,7 @@ package nats
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ import (
 	"ackscope/brokers/internal/adapter"
 	"ackscope/runs"
 )
+
+// A connection counts as lost once this many pings in a row have had no answer.
+const pingInterval, missedPings = 5 * time.Second, 2
 
 // access is how to reach a server and be let in.
 type access struct {
@@ -103,15 +107,26 @@ func checkAddress(address string) error {
 
 var tlsAdvice = adapter.TLSAdvice{Authority: "in NATS_CA, or in a context", Certificate: "in NATS_CERT and NATS_KEY, or in a context", Plain: "use nats://"}
 
+// events is the start of the subjects of advisories. An account that imports JetStream has its own.
+func (a access) events() string { return cmp.Or(a.context.JSEventPrefix(), "$JS.EVENT") }
+
+const eventsAdvice = "the context imports JetStream's API and has no jetstream_event_prefix, so advisories may not reach it"
+
+func (a access) lacksEvents() bool {
+	return a.context.JSAPIPrefix() != "" && a.context.JSEventPrefix() == ""
+}
+
 // connect tells denied of each right that the server withholds. The request that met it just gets no answer.
-func (a access) connect(name string, denied func(error)) (jetstream.JetStream, error) {
+func (a access) connect(ctx context.Context, name string, denied func(error)) (jetstream.JetStream, error) {
 	servers := strings.Count(a.address, ",") + 1
 	conn, err := nats.Connect(a.address, append(slices.Clone(a.options),
 		nats.Name(name),
-		nats.Timeout(brokers.DialTimeout/time.Duration(servers)),
+		nats.Timeout(adapter.DialTimeout(ctx)/time.Duration(servers)),
 		// A reconnect would hide a redelivery that the experiment did not cause.
 		nats.NoReconnect(),
 		nats.FlusherTimeout(brokers.DialTimeout),
+		// A link that has gone silent would otherwise be noticed after minutes.
+		nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(missedPings),
 		// The default handler prints to stderr, over the screen.
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
 			if errors.Is(err, nats.ErrPermissionViolation) {

@@ -25,9 +25,6 @@ var advisoryFates = []struct {
 	{"MSG_TERMINATED", runs.Terminated},
 }
 
-// errSecondConsumer is a work queue's answer to a consumer that overlaps another.
-const errSecondConsumer jetstream.ErrorCode = 10099
-
 // reader is a durable pull consumer.
 type reader struct {
 	*stream
@@ -37,7 +34,6 @@ type reader struct {
 	hosting atomic.Bool // then a follower has the verdicts
 
 	mu         sync.Mutex
-	numbers    map[uint64]int // of the messages that await an ack, by stream sequence
 	advisories int
 }
 
@@ -45,9 +41,12 @@ func (s *stream) NewReader(ctx context.Context, name string) (brokers.Reader, er
 	if s.spec.Settings.Limit.Count.Is(0) {
 		s.spec.Record(adapter.Notice("max_deliver 0 means no limit"))
 	}
-	r := &reader{stream: s, name: name, numbers: map[uint64]int{}}
+	if s.access.lacksEvents() {
+		s.spec.Record(adapter.Warning("advisories", "%s", eventsAdvice))
+	}
+	r := &reader{stream: s, name: name}
 	for _, kind := range advisoryFates {
-		subject := fmt.Sprintf("$JS.EVENT.ADVISORY.CONSUMER.%s.%s.%s", kind.name, streamName(s.spec), name)
+		subject := fmt.Sprintf("%s.ADVISORY.CONSUMER.%s.%s.%s", s.access.events(), kind.name, streamName(s.spec), name)
 		_, err := s.control.Conn().Subscribe(subject, func(m *nats.Msg) { r.advised(kind.name, kind.fate, m.Data) })
 		if err != nil {
 			return nil, fmt.Errorf("subscribing to advisories: %w", err)
@@ -66,6 +65,15 @@ func (r *reader) createDurable(ctx context.Context) (err error) {
 		config.MaxDeliver = -1
 	}
 	r.durable, err = r.handle.CreateConsumer(ctx, config)
+	if hasCode(err, errMaxAckPending) && config.MaxAckPending == defaultMaxAckPending {
+		// With none given, the server takes the most that the account allows, as it does for any client.
+		config.MaxAckPending = 0
+		r.durable, err = r.handle.CreateConsumer(ctx, config)
+		if err == nil {
+			r.spec.Record(adapter.Warning("max-ack-pending", "max_ack_pending is %d in this run, since the account does not allow %d",
+				r.durable.CachedInfo().Config.MaxAckPending, defaultMaxAckPending))
+		}
+	}
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == errSecondConsumer {
 		return brokers.Refused("%s (error %d)", api.Description, api.ErrorCode)
 	}
@@ -78,6 +86,7 @@ func (r *reader) advised(name string, fate runs.Fate, data []byte) {
 		r.spec.Record(adapter.Notice("unreadable %s advisory: %v", name, err))
 		return
 	}
+	number, known := r.numberAt(advisory.Sequence)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.advisories++
@@ -87,7 +96,6 @@ func (r *reader) advised(name string, fate runs.Fate, data []byte) {
 		r.spec.Record(adapter.Notice("sequence %d: %s", advisory.Sequence, advisory.Reason))
 		return
 	}
-	number, known := r.numbers[advisory.Sequence]
 	if r.hosting.Load() {
 		return
 	}
@@ -98,18 +106,6 @@ func (r *reader) advised(name string, fate runs.Fate, data []byte) {
 	r.spec.Record(adapter.Notice("%s #%d", name, number))
 	r.spec.Record(adapter.Verdict(r.name, number, fate,
 		fmt.Sprintf("the server sent a %s advisory for stream sequence %d, deliveries %d", name, advisory.Sequence, advisory.Deliveries)))
-}
-
-func (r *reader) remember(sequence uint64, number int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.numbers[sequence] = number
-}
-
-func (r *reader) forget(sequence uint64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.numbers, sequence)
 }
 
 func (r *reader) Rules() runs.Rules {
@@ -164,6 +160,7 @@ func (r *reader) Audit(ctx context.Context, _ []brokers.Message) (brokers.Audit,
 	}
 	return brokers.Audit{
 		Drained: reachedEnd && durable.NumPending == 0 && durable.NumAckPending == 0,
+		Left:    runs.Int(int(durable.NumPending) + durable.NumAckPending),
 		Evidence: fmt.Sprintf("the consumer has %d pending and %d awaiting an ack, and the stream holds %d",
 			durable.NumPending, durable.NumAckPending, state.Msgs),
 	}, nil

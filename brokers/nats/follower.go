@@ -38,14 +38,15 @@ type follower struct {
 }
 
 // subscribe takes advisories and samples of acks in one subscription, which keeps them in order.
-func (f follower) subscribe(conn *nats.Conn, stream, durable string) error {
-	_, err := conn.Subscribe(fmt.Sprintf("$JS.EVENT.*.CONSUMER.*.%s.%s", stream, durable), f.follow)
+func (f follower) subscribe(s *session, stream, durable string) error {
+	_, err := s.control.Conn().Subscribe(fmt.Sprintf("%s.*.CONSUMER.*.%s.%s", s.access.events(), stream, durable), f.follow)
 	return err
 }
 
 func (f follower) follow(m *nats.Msg) {
 	var a advisory
-	kind := strings.Split(m.Subject, ".")[4]
+	tokens := strings.Split(m.Subject, ".")
+	kind := tokens[len(tokens)-3] // before the stream and the durable
 	if err := json.Unmarshal(m.Data, &a); err != nil {
 		f.witness.Record(adapter.Notice("unreadable %s advisory: %v", kind, err))
 		return

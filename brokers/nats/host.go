@@ -21,7 +21,7 @@ func (r *reader) Invite(ctx context.Context, w *witness.Witness, published []bro
 	if r.durable, err = r.handle.UpdateConsumer(ctx, config); err != nil {
 		return nil, explain("asking the server to report acks", err)
 	}
-	if err := (follower{w, w.Join(""), func(uint64) {}}).subscribe(r.control.Conn(), streamName(r.spec), r.name); err != nil {
+	if err := (follower{w, w.Join(""), func(uint64) {}}).subscribe(r.session, streamName(r.spec), r.name); err != nil {
 		return nil, fmt.Errorf("subscribing to advisories: %w", err)
 	}
 	r.hosting.Store(true)

@@ -3,11 +3,14 @@ package nats
 
 import (
 	"context"
+	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
+	"ackscope/runs"
 )
 
 // Product is the broker's name.
@@ -17,7 +20,12 @@ const (
 	verbNak  = "nak"
 	verbTerm = "term"
 
-	streamNeeds = "JetStream; publish on PREFIX*.> and $JS.API.>; subscribe to _INBOX.>"
+	coreNeeds    = "publish and subscribe on PREFIX*.>; to see that no stream stores those, publish on $JS.API.STREAM.NAMES and subscribe to _INBOX.>"
+	streamNeeds  = "JetStream; publish on PREFIX*.> and $JS.API.>; subscribe to _INBOX.>"
+	durableNeeds = streamNeeds + "; publish on $JS.ACK.>; subscribe to $JS.EVENT.*.CONSUMER.>"
+
+	// defaultMaxAckPending is the server's own default too.
+	defaultMaxAckPending = 1000
 
 	counterDeliveries = "num_delivered"
 	counterSequence   = "stream_seq"
@@ -37,7 +45,7 @@ func Setups() []brokers.Setup {
 		limits,
 		{
 			Name: "nats-ordered", Product: Product, Summary: "an ordered consumer: a log, read from a sequence with no acks",
-			Keeps: true, Offsets: true, Solo: true, Compacts: true, Needs: streamNeeds, Creates: orderedCreates,
+			Keeps: true, Offsets: true, Solo: true, Compacts: true, Needs: streamNeeds, NeedsUnder: grantable(streamNeeds), Creates: orderedCreates,
 			Ack: "done", Counters: []string{counterSequence},
 			Verbs: adapter.OffsetVerbs("restart", "start a new consumer at its sequence"),
 			Knobs: []brokers.Knob{{Name: "in-flight", Default: "1", Native: "pull size"}, adapter.OffsetRetryDelay, retentionKnob, replicasKnob},
@@ -51,10 +59,23 @@ func Setups() []brokers.Setup {
 	}
 }
 
+// grantable puts a run's subjects into a list of rights. A wildcard must be a whole token, so
+// the grant can follow the prefix only up to its last dot.
+func grantable(needs string) func(prefix string) string {
+	return func(prefix string) string {
+		subjects := prefix[:strings.LastIndex(prefix, ".")+1] + "*.>"
+		text := strings.ReplaceAll(needs, "PREFIX*.>", subjects)
+		if !strings.Contains(prefix, ".") {
+			text += " (a --prefix with a dot, such as team., narrows *.>)"
+		}
+		return text
+	}
+}
+
 func durableSetup(name, summary string, retention jetstream.RetentionPolicy) brokers.Setup {
 	return brokers.Setup{
 		Name: name, Product: Product, Summary: summary, Hosts: true, Ack: "ack", Counters: []string{counterDeliveries},
-		Needs: streamNeeds + "; publish on $JS.ACK.>; subscribe to $JS.EVENT.ADVISORY.CONSUMER.>", Creates: durableCreates,
+		Needs: durableNeeds, NeedsUnder: grantable(durableNeeds), Creates: durableCreates,
 		Verbs: adapter.MessageVerbs(
 			brokers.Verb{Name: verbNak, Word: "nak", Means: "-NAK, deliver it again", Opposite: verbTerm},
 			brokers.Verb{Name: verbTerm, Word: "term", Means: "+TERM, never deliver it again", Opposite: verbNak},
@@ -62,7 +83,7 @@ func durableSetup(name, summary string, retention jetstream.RetentionPolicy) bro
 		Knobs: []brokers.Knob{
 			{Name: "limit", Default: "default", Native: "max_deliver"},
 			{Name: "in-flight", Default: "1", Native: "fetch size"},
-			{Name: "max-ack-pending", Default: "1000", Native: "max_ack_pending"},
+			{Name: "max-ack-pending", Default: runs.KnobValue(strconv.Itoa(defaultMaxAckPending)), Native: "max_ack_pending"},
 			{Name: "ack-timeout", Default: "default", Native: "ack_wait"},
 			{Name: "retry-delay", Default: "none", Native: "a nak with a delay"},
 			{Name: "backoff", Default: "none", Native: "backoff"},
@@ -77,10 +98,10 @@ func durableSetup(name, summary string, retention jetstream.RetentionPolicy) bro
 func coreSetup(name, summary string, queueGroup bool) brokers.Setup {
 	return brokers.Setup{
 		Name: name, Product: Product, Summary: summary, Transient: true, Solo: !queueGroup, Ack: "done",
-		Needs: "publish and subscribe on PREFIX*.>", Creates: func(brokers.Spec) []brokers.Resource { return nil },
+		Needs: coreNeeds, NeedsUnder: grantable(coreNeeds), Creates: func(brokers.Spec) []brokers.Resource { return nil },
 		Verbs: adapter.MessageVerbs(brokers.Verb{Name: adapter.VerbSkip, Word: adapter.VerbSkip, Means: "go on; there is nobody to tell"}),
-		Dial: func(_ context.Context, at brokers.Endpoint) (brokers.Driver, error) {
-			s, err := dial(at)
+		Dial: func(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
+			s, err := dial(ctx, at)
 			return &subject{session: s, queueGroup: queueGroup}, err
 		},
 	}

@@ -25,7 +25,7 @@ type orderedStream struct {
 func (s *orderedStream) Create(ctx context.Context, spec brokers.Spec) error {
 	err := s.stream.Create(ctx, spec)
 	if err == nil && spec.Settings.OnFail == adapter.VerbSetAside {
-		s.retries, err = s.create(ctx, jetstream.StreamConfig{Name: streamName(retrySpec(spec)), Subjects: []string{retrySpec(spec).Name}})
+		s.retries, err = s.create(ctx, jetstream.StreamConfig{Name: streamName(retrySpec(spec)), Subjects: []string{retrySubject(spec)}})
 	}
 	return err
 }
@@ -62,8 +62,14 @@ func (c *cursor) Audit(ctx context.Context, _ []brokers.Message) (brokers.Audit,
 		return brokers.Audit{}, err
 	}
 	drained, err := c.holdsNothingFrom(ctx, next, state)
+	// A compacted stream has gaps, so there the sequences give no count.
+	var left runs.OptInt
+	if state.NumDeleted == 0 {
+		left = runs.Int(max(int(state.LastSeq)+1-int(max(next, state.FirstSeq)), 0))
+	}
 	return brokers.Audit{
 		Drained:  drained,
+		Left:     left,
 		Evidence: fmt.Sprintf("the consumer stands at sequence %d, and the stream holds %d up to sequence %d", next, state.Msgs, state.LastSeq),
 	}, err
 }
@@ -87,7 +93,7 @@ type orderedConsumer struct {
 }
 
 func (c *cursor) Join(ctx context.Context, name string) (brokers.Consumer, error) {
-	client, err := c.connectAs(name)
+	client, err := c.connectAs(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -164,7 +170,7 @@ func (o *orderedConsumer) Fail(ctx context.Context, verb string) error {
 		}
 		return o.start(ctx)
 	case adapter.VerbSetAside:
-		confirm, err := o.client.Publish(ctx, retrySpec(o.cursor.spec).Name, o.current.Data())
+		confirm, err := o.client.Publish(ctx, retrySubject(o.cursor.spec), o.current.Data())
 		if err == nil {
 			_, err = o.cursor.retries.GetMsg(ctx, confirm.Sequence)
 		}
@@ -176,6 +182,8 @@ func (o *orderedConsumer) Fail(ctx context.Context, verb string) error {
 	o.cursor.spec.Record(verdict)
 	return o.Ack(ctx)
 }
+
+func (o *orderedConsumer) Ping(ctx context.Context) error { return flush(ctx, o.client.Conn()) }
 
 func (o *orderedConsumer) Leave(ctx context.Context) error {
 	defer o.client.Conn().Close()

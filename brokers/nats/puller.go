@@ -22,13 +22,12 @@ type puller struct {
 	client  jetstream.JetStream
 	durable jetstream.Consumer
 
-	pull     jetstream.MessageBatch // nil between pulls
-	current  jetstream.Msg
-	sequence uint64
+	pull    jetstream.MessageBatch // nil between pulls
+	current jetstream.Msg
 }
 
 func (r *reader) Join(ctx context.Context, name string) (brokers.Consumer, error) {
-	client, err := r.connectAs(name)
+	client, err := r.connectAs(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -75,8 +74,7 @@ func (c *puller) deliver(m jetstream.Msg) (brokers.Delivery, error) {
 	if err != nil {
 		return brokers.Delivery{}, err
 	}
-	c.current, c.sequence = m, meta.Sequence.Stream
-	c.reader.remember(c.sequence, number)
+	c.current = m
 	delivery := brokers.Delivery{Number: number, Counters: runs.Counters{counterDeliveries: int(meta.NumDelivered)}}
 	if meta.NumDelivered > 1 {
 		delivery.Headers = runs.Headers{counterSequence: strconv.FormatUint(meta.Sequence.Stream, 10), "consumer_seq": strconv.FormatUint(meta.Sequence.Consumer, 10)}
@@ -85,7 +83,6 @@ func (c *puller) deliver(m jetstream.Msg) (brokers.Delivery, error) {
 }
 
 func (c *puller) Ack(ctx context.Context) error {
-	c.reader.forget(c.sequence)
 	return c.current.DoubleAck(ctx)
 }
 
@@ -102,6 +99,8 @@ func (c *puller) Fail(_ context.Context, verb string) error {
 	}
 	return c.current.Nak()
 }
+
+func (c *puller) Ping(ctx context.Context) error { return flush(ctx, c.client.Conn()) }
 
 // Leave keeps nothing back. What was fetched and not answered returns after ack_wait.
 func (c *puller) Leave(ctx context.Context) error {

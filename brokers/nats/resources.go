@@ -23,6 +23,9 @@ func retrySpec(spec brokers.Spec) brokers.Spec {
 	return spec
 }
 
+// retrySubject has as many tokens as the run's others, so that one grant covers them all.
+func retrySubject(spec brokers.Spec) string { return retrySpec(spec).Name + ".copies" }
+
 func durableCreates(spec brokers.Spec) []brokers.Resource {
 	all := []brokers.Resource{{Kind: kindStream, Name: streamName(spec)}}
 	for _, reader := range spec.Readers {

@@ -25,10 +25,10 @@ type session struct {
 	denial  atomic.Pointer[error]
 }
 
-func dial(at brokers.Endpoint) (s *session, err error) {
+func dial(ctx context.Context, at brokers.Endpoint) (s *session, err error) {
 	s = &session{at: at}
 	if s.access, err = accessTo(at); err == nil {
-		s.control, err = s.access.connect("ackscope", s.deny)
+		s.control, err = s.access.connect(ctx, "ackscope", s.deny)
 	}
 	if err != nil {
 		return nil, err
@@ -39,8 +39,21 @@ func dial(at brokers.Endpoint) (s *session, err error) {
 }
 
 // connectAs makes a consumer's own connection.
-func (s *session) connectAs(consumer string) (jetstream.JetStream, error) {
-	return s.access.connect(s.spec.Name+"-"+consumer, s.deny)
+func (s *session) connectAs(ctx context.Context, consumer string) (jetstream.JetStream, error) {
+	return s.access.connect(ctx, s.spec.Name+"-"+consumer, s.deny)
+}
+
+// IsConnectionLost is true of the client's errors for a connection that has closed or gone silent.
+func (*session) IsConnectionLost(err error) bool {
+	for _, lost := range []error{
+		nats.ErrConnectionClosed, nats.ErrStaleConnection, nats.ErrNoServers, nats.ErrTimeout, nats.ErrBadSubscription,
+		jetstream.ErrConnectionClosed, jetstream.ErrServerShutdown, jetstream.ErrNoHeartbeat, jetstream.ErrMsgIteratorClosed,
+	} {
+		if errors.Is(err, lost) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *session) deny(err error) { s.denial.CompareAndSwap(nil, &err) }
@@ -84,15 +97,28 @@ func flush(ctx context.Context, conn *nats.Conn) error {
 	return conn.FlushWithContext(ctx)
 }
 
-// Two rejections that have the status 500, unlike the others.
+// The server's errors that need more than its own words.
 const (
+	// These two are rejections that have the status 500, unlike the others.
 	errStreamConfig jetstream.ErrorCode = 10052
 	errNoReplicas   jetstream.ErrorCode = 10074
+
+	errSubjectOverlap jetstream.ErrorCode = 10065
+	errSecondConsumer jetstream.ErrorCode = 10099 // a work queue's answer to a consumer that overlaps another
+	errMaxAckPending  jetstream.ErrorCode = 10121
 )
+
+func hasCode(err error, code jetstream.ErrorCode) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && api.ErrorCode == code
+}
 
 // explain tells a value that the server rejects from a server in trouble.
 func explain(doing string, err error) error {
 	api, ok := errors.AsType[*jetstream.APIError](err)
+	if hasCode(err, errSubjectOverlap) {
+		return brokers.Invalid("%s: a stream on this server already covers the run's subjects (error %d); choose another --prefix", doing, api.ErrorCode)
+	}
 	if ok && (api.Code == http.StatusBadRequest || api.ErrorCode == errNoReplicas || api.ErrorCode == errStreamConfig) {
 		return brokers.Invalid("%s: NATS rejects it: %s (error %d)", doing, api.Description, api.ErrorCode)
 	}

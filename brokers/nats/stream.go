@@ -5,8 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"os"
 	"slices"
+	"sync"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"ackscope/brokers"
@@ -23,20 +27,42 @@ type stream struct {
 	retention jetstream.RetentionPolicy
 	handle    jetstream.Stream
 	made      []brokers.Resource
+	// needsMaxBytes is true of an account that takes no stream without a size.
+	needsMaxBytes bool
+
+	// publishing is held for the whole of a publish, since an advisory can overtake the confirmation that gives its sequence.
+	publishing sync.Mutex
+	numbers    map[uint64]int // by stream sequence
+}
+
+// numberAt gives the number of the run's message with that stream sequence.
+func (s *stream) numberAt(sequence uint64) (number int, known bool) {
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	number, known = s.numbers[sequence]
+	return number, known
 }
 
 func dialStream(ctx context.Context, at brokers.Endpoint, retention jetstream.RetentionPolicy) (*stream, error) {
 	ctx, cancel := context.WithTimeout(ctx, brokers.DialTimeout)
 	defer cancel()
-	s, err := dial(at)
+	s, err := dial(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.control.AccountInfo(ctx); err != nil {
-		s.control.Conn().Close()
+	account, err := s.control.AccountInfo(ctx)
+	if err != nil {
+		defer s.control.Conn().Close()
+		if s.control.Conn().IsClosed() || s.Denial() == nil && ctx.Err() != nil {
+			return nil, err
+		}
 		return nil, cmp.Or(s.Denial(), brokers.Unsupported("JetStream does not answer: %w; run the server with -js, and enable it for the account", err))
 	}
-	return &stream{session: s, retention: retention}, nil
+	needsMaxBytes := account.Limits.MaxBytesRequired
+	for _, tier := range account.Tiers {
+		needsMaxBytes = needsMaxBytes || tier.Limits.MaxBytesRequired
+	}
+	return &stream{session: s, retention: retention, needsMaxBytes: needsMaxBytes, numbers: map[uint64]int{}}, nil
 }
 
 func (s *stream) Create(ctx context.Context, spec brokers.Spec) (err error) {
@@ -51,7 +77,11 @@ func (s *stream) Create(ctx context.Context, spec brokers.Spec) (err error) {
 
 // create asks a cluster for three copies unless the run says otherwise, and makes do with one if it has no room for them.
 func (s *stream) create(ctx context.Context, config jetstream.StreamConfig) (handle jetstream.Stream, err error) {
-	const usualReplicas = 3
+	const usualReplicas, smallestSize = 3, 1 << 20
+	if s.needsMaxBytes {
+		// Should the size be reached after all, a publish must fail. By default the oldest message would go.
+		config.MaxBytes, config.Discard = max(s.spec.Bytes, smallestSize), jetstream.DiscardNew
+	}
 	choices := []int{s.spec.Settings.Replicas}
 	if choices[0] == 0 && s.control.Conn().ConnectedClusterName() != "" {
 		choices = []int{usualReplicas, 1}
@@ -64,10 +94,23 @@ func (s *stream) create(ctx context.Context, config jetstream.StreamConfig) (han
 	if err == nil || s.Denial() == nil {
 		s.made = append(s.made, brokers.Resource{Kind: kindStream, Name: config.Name})
 	}
-	return handle, explain("creating the stream", err)
+	return handle, s.explainStorage(explain("creating the stream", err))
+}
+
+// explainStorage names the folder behind the built-in server's refusal to store something. Its own words do not.
+func (s *stream) explainStorage(err error) error {
+	api, fromServer := errors.AsType[*jetstream.APIError](err)
+	if !fromServer || s.at.Source != runs.Embedded || api.Code < http.StatusInternalServerError {
+		return err
+	}
+	return fmt.Errorf("%w; the built-in server stores its streams under %s, whose disk may be full: make room, or set TMPDIR", err, os.TempDir())
 }
 
 func (s *stream) Publish(ctx context.Context, messages []brokers.Message) error {
+	s.publishing.Lock()
+	defer s.publishing.Unlock()
+	closed := s.control.Conn().StatusChanged(nats.CLOSED)
+	defer s.control.Conn().RemoveStatusListener(closed)
 	for window := range slices.Chunk(messages, publishWindow) {
 		confirms := make([]jetstream.PubAckFuture, len(window))
 		for i, m := range window {
@@ -79,10 +122,12 @@ func (s *stream) Publish(ctx context.Context, messages []brokers.Message) error 
 		for i, m := range window {
 			select {
 			case confirm := <-confirms[i].Ok():
-				m.Offset = runs.Int(int(confirm.Sequence))
+				m.Offset, s.numbers[confirm.Sequence] = runs.Int(int(confirm.Sequence)), m.Number
 				s.spec.Record(adapter.Published(m))
 			case err := <-confirms[i].Err():
-				return err
+				return s.explainStorage(err)
+			case <-closed:
+				return nats.ErrConnectionClosed
 			case <-ctx.Done():
 				return ctx.Err()
 			}

@@ -31,6 +31,11 @@ type durableWatcher struct {
 	manager         nats.JetStreamContext
 	stream, durable string
 	pane            *witness.Pane
+	following       bool // whether this connection has the advisories
+	failed          bool // whether the last poll did
+
+	last         *nats.ConsumerInfo
+	lastProgress time.Time // when something last moved, or nothing waited
 
 	floor       uint64
 	floorSince  time.Time
@@ -41,17 +46,23 @@ type durableWatcher struct {
 }
 
 // Watch creates no consumer, so it takes no message from anyone.
-func Watch(_ context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
-	s, err := dial(at)
+func Watch(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
+	d := &durableWatcher{awaited: map[uint64]bool{}}
+	return d, d.connect(ctx, at)
+}
+
+func (d *durableWatcher) connect(ctx context.Context, at brokers.Endpoint) error {
+	s, err := dial(ctx, at)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	options := []nats.JSOpt{nats.Domain(s.access.context.JSDomain())}
 	if prefix := s.access.context.JSAPIPrefix(); prefix != "" {
 		options = append(options, nats.APIPrefix(prefix))
 	}
-	manager, err := s.control.Conn().JetStream(options...)
-	return &durableWatcher{session: s, manager: manager, awaited: map[uint64]bool{}}, err
+	d.session, d.following = s, false
+	d.manager, err = s.control.Conn().JetStream(options...)
+	return err
 }
 
 func (d *durableWatcher) Close() { d.control.Conn().Close() }
@@ -102,16 +113,51 @@ func (d *durableWatcher) await(sequence uint64) {
 	}
 }
 
+// read dials again after a poll that failed, to any of the servers that were named.
+func (d *durableWatcher) read(ctx context.Context, w *witness.Witness) (*nats.ConsumerInfo, error) {
+	if d.failed {
+		d.Close()
+		if err := d.connect(ctx, d.at); err != nil {
+			return nil, err
+		}
+	}
+	if !d.following {
+		if err := (follower{w, d.pane, d.await}).subscribe(d.session, d.stream, d.durable); err != nil {
+			return nil, err
+		}
+		d.following = true
+	}
+	info, err := d.manager.ConsumerInfo(d.stream, d.durable, nats.Context(ctx))
+	if errors.Is(err, nats.ErrStreamNotFound) || errors.Is(err, nats.ErrConsumerNotFound) {
+		err = brokers.Refused("the consumer no longer exists")
+	}
+	return info, cmp.Or(d.Denial(), err)
+}
+
+func (d *durableWatcher) LookedAt() string {
+	return "the consumer's naks, terms, redeliveries, pending counts and ack floor"
+}
+
+func (d *durableWatcher) Blind() string {
+	switch {
+	case d.last != nil && d.last.Config.AckPolicy == nats.AckNonePolicy:
+		return "the consumer sends no acks, so a message that fails is gone without a trace"
+	case d.access.lacksEvents():
+		return eventsAdvice
+	}
+	return ""
+}
+
 func (d *durableWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
 	if d.pane == nil {
 		d.pane = w.Join(d.durable)
 		w.Describe(d.pane, "no nak or term so far")
-		if err := (follower{w, d.pane, d.await}).subscribe(d.control.Conn(), d.stream, d.durable); err != nil {
-			return err
-		}
 	}
-	info, err := d.manager.ConsumerInfo(d.stream, d.durable, nats.Context(ctx))
-	if err := cmp.Or(d.Denial(), err); err != nil {
+	info, err := d.read(ctx, w)
+	d.failed = err != nil
+	if d.failed {
+		// The consumers may have been cut off as long as the watch is, so that time does not count against them.
+		d.floorSince, d.last = time.Time{}, nil
 		return err
 	}
 	for _, gauge := range []runs.Event{
@@ -122,7 +168,27 @@ func (d *durableWatcher) Poll(ctx context.Context, w *witness.Witness, patience 
 	}
 	d.release(w, info)
 	w.Warn("floor", d.suspicion(info, patience))
+	w.Warn("stuck", d.stall(info, patience))
 	return nil
+}
+
+// stall finds messages that wait while nothing is delivered or acknowledged.
+func (d *durableWatcher) stall(info *nats.ConsumerInfo, patience time.Duration) string {
+	last := d.last
+	d.last = info
+	if last == nil || int(last.NumPending)+last.NumAckPending == 0 ||
+		info.Delivered.Consumer != last.Delivered.Consumer || info.NumAckPending != last.NumAckPending {
+		d.lastProgress = time.Now()
+	}
+	stood := time.Since(d.lastProgress)
+	switch {
+	case stood < patience || int(info.NumPending)+info.NumAckPending == 0:
+		return ""
+	case info.NumAckPending == 0:
+		return fmt.Sprintf("Nothing has been delivered for %s, with %d pending: no client is fetching.", stood.Round(time.Second), info.NumPending)
+	}
+	return fmt.Sprintf("Suspicion of a stuck consumer: no ack for %s, with %d awaiting one and %d pending. "+
+		"A handler hangs, has not answered a failure, or is slower than --patience.", stood.Round(time.Second), info.NumAckPending, info.NumPending)
 }
 
 // release lets go of the messages that no longer await an ack. An advisory would have come first, had they not been handled.

@@ -82,10 +82,14 @@ type link struct {
 
 // severAfter closes the socket if a call outlasts its context. A broker with a memory or disk
 // alarm stops reading and still sends heartbeats, so nothing else would end that call.
+// A call that was only cancelled gets a moment to return by itself.
 func (l link) severAfter(ctx context.Context) (returned func()) {
-	const grace = 2 * time.Second
 	done := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
+		grace := 2 * time.Second
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			grace = 0
+		}
 		select {
 		case <-done:
 		case <-time.After(grace):
@@ -98,11 +102,32 @@ func (l link) severAfter(ctx context.Context) (returned func()) {
 	}
 }
 
+// ping makes a round trip that changes nothing.
+func (l link) ping(ctx context.Context) error {
+	defer l.severAfter(ctx)()
+	channel, err := l.Channel()
+	if err != nil {
+		return err
+	}
+	return channel.Close()
+}
+
+// errConnectionLost marks a loss that the clients report without an error of their own.
+var errConnectionLost = errors.New("the connection has closed")
+
+// IsConnectionLost is true of the errors that the client makes up when a socket fails, and of a broker that shuts down.
+func (s *session) IsConnectionLost(err error) bool {
+	if reason, is := errors.AsType[*amqp.Error](err); is {
+		return !reason.Server || reason.Code == amqp.ConnectionForced
+	}
+	return errors.Is(err, errConnectionLost) || errors.Is(err, errStreamLost)
+}
+
 // connectFirst tries the nodes in turn. One that refuses the login speaks for all.
-func connectFirst(at brokers.Endpoint, name string) (n node, l link, _ error) {
+func connectFirst(ctx context.Context, at brokers.Endpoint, name string) (n node, l link, _ error) {
 	nodes, err := nodesOf(at)
 	for _, n = range nodes {
-		if l, err = n.connect(name, brokers.DialTimeout/time.Duration(len(nodes))); err == nil || errors.Is(err, brokers.ErrDenied) {
+		if l, err = n.connect(name, adapter.DialTimeout(ctx)/time.Duration(len(nodes))); err == nil || errors.Is(err, brokers.ErrDenied) {
 			break
 		}
 	}

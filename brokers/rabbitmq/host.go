@@ -7,10 +7,53 @@ import (
 	"strconv"
 	"strings"
 
+	amqp "github.com/rabbitmq/amqp091-go"
+
 	"ackscope/brokers"
 	"ackscope/brokers/rabbitmq/tap"
 	"ackscope/runs/witness"
 )
+
+// guests are the user's consumers, as the tap in front of the queue sees them.
+type guests struct {
+	*witness.Witness
+	queue   string
+	numbers map[string]int // by the tap's key
+}
+
+// newGuests knows each message by its id. One whose payload no other has is also known in a copy that has lost the id.
+func newGuests(w *witness.Witness, queue string, published []brokers.Message) *guests {
+	g := &guests{Witness: w, queue: queue, numbers: map[string]int{}}
+	sharing := map[string]int{}
+	for _, m := range published {
+		sharing[string(m.Payload)]++
+	}
+	for _, m := range published {
+		g.numbers[tap.KeyOf(strconv.Itoa(m.Number))] = m.Number
+		if sharing[string(m.Payload)] == 1 {
+			g.numbers[tap.KeyOfBody(queue, m.Payload)] = m.Number
+		}
+	}
+	for key, number := range g.numbers {
+		w.Know(key, number)
+	}
+	return g
+}
+
+// identify finds the number of a dead letter, and retracts any ack of it.
+func (g *guests) identify(letter amqp.Delivery) (number int, known bool) {
+	key := tap.KeyOf(letter.MessageId)
+	if letter.MessageId == "" {
+		key = tap.KeyOfBody(g.queue, letter.Body)
+	}
+	number, known = g.numbers[key]
+	if !known {
+		g.Notice("the dead-letter queue got a message that the check did not publish")
+		return 0, false
+	}
+	g.RetractAck(key)
+	return number, true
+}
 
 // Invite puts a tap in front of the queue.
 func (q *quorumQueue) Invite(ctx context.Context, w *witness.Witness, published []brokers.Message) ([]string, error) {
@@ -18,12 +61,9 @@ func (q *quorumQueue) Invite(ctx context.Context, w *witness.Witness, published 
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range published {
-		w.Know(tap.KeyOf(strconv.Itoa(m.Number)), m.Number)
-	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	served := make(chan struct{})
-	q.guests.Store(w)
+	q.guests.Store(newGuests(w, q.spec.Name, published))
 	t.Queue, q.endTap = q.spec.Name, func() {
 		stop()
 		<-served

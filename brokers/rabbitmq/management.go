@@ -78,14 +78,17 @@ func get[T any](ctx context.Context, m *management, path string) (answer T, _ er
 // terms are a queue's arguments or a policy's definition, with each value as text.
 type terms map[string]string
 
-// UnmarshalJSON takes the empty list that Erlang writes for no terms, too.
+// UnmarshalJSON takes the empty list that Erlang writes for no terms, too. Terms stay nil only if they are absent or null.
 func (t *terms) UnmarshalJSON(data []byte) error {
 	var values map[string]runs.KnobValue
+	if string(data) == "null" {
+		return nil
+	}
+	*t = terms{}
 	if data[0] != '{' {
 		return nil
 	}
 	err := json.Unmarshal(data, &values)
-	*t = terms{}
 	for name, value := range values {
 		(*t)[name] = string(value)
 	}
@@ -113,14 +116,18 @@ func (q queueTerms) term(name string) (string, bool) {
 	return value, found
 }
 
-// limit is the lower of the argument and the policy, where a negative one means none. It is unset if neither speaks.
-func (q queueTerms) limit() (limit runs.OptInt) {
+// hasPolicy reports whether the answer speaks of the policy at all. It has an empty definition where none applies.
+func (q queueTerms) hasPolicy() bool { return q.Definition != nil }
+
+// limit is the delivery limit of a quorum queue on that version. It is unset where there is none.
+func (q queueTerms) limit(version string) runs.OptInt {
+	var given []runs.OptInt
 	for _, text := range []string{q.Arguments["x-delivery-limit"], q.Definition["delivery-limit"]} {
-		if n, err := strconv.Atoi(text); err == nil && (!limit.Set || limit.N < 0 || n >= 0 && n < limit.N) {
-			limit = runs.Int(n)
+		if n, err := strconv.Atoi(text); err == nil {
+			given = append(given, runs.Int(n))
 		}
 	}
-	return limit
+	return limitInEffect(version, given...)
 }
 
 // deadLetterTarget is empty if the queue has none.

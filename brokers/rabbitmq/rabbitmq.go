@@ -43,9 +43,9 @@ func Setups() []brokers.Setup {
 			{Name: "retry-delay", Default: "none", Native: "x-delayed-retry-min"},
 			{Name: "replicas", Default: "default", Native: quorumReplicasArg},
 		},
-		Dial: func(_ context.Context, at brokers.Endpoint) (brokers.Driver, error) {
-			s, err := dial(at)
-			return &quorumQueue{session: s}, err
+		Dial: func(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
+			s, err := dial(ctx, at)
+			return &quorumQueue{session: s, deliveries: newDeliveryLog()}, err
 		},
 	}, {
 		Name: "rabbitmq-stream", Product: Product, Summary: "a stream: a log that each consumer reads whole",
@@ -53,8 +53,8 @@ func Setups() []brokers.Setup {
 		Ack: "ack", Counters: []string{offsetHeader},
 		Verbs: adapter.OffsetVerbs("resubscribe", "subscribe again at its x-stream-offset"),
 		Knobs: []brokers.Knob{{Name: "in-flight", Default: "100", Native: "prefetch"}, adapter.OffsetRetryDelay, streamReplicas},
-		Dial: func(_ context.Context, at brokers.Endpoint) (brokers.Driver, error) {
-			s, err := dial(at)
+		Dial: func(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
+			s, err := dial(ctx, at)
 			return &stream{session: s}, err
 		},
 	}, {
@@ -63,6 +63,6 @@ func Setups() []brokers.Setup {
 		Ack: "store", Counters: []string{offsetHeader},
 		Verbs: adapter.OffsetVerbs("retry", "try it again, storing no offset"),
 		Knobs: []brokers.Knob{{Name: "partitions", Default: "1", Native: "streams in the super stream"}, adapter.OffsetRetryDelay, streamReplicas},
-		Dial:  dialSuperStream,
+		Dial:  dialSuperStream, Guess: guessedStreamPort,
 	}}
 }

@@ -76,6 +76,10 @@ func (s *session) Remove(ctx context.Context, resources []brokers.Resource) erro
 	return errors.Join(errs...)
 }
 
+// Close does not mind a failure to disconnect, which leaves nothing on the broker.
 func (s *session) Close(ctx context.Context) error {
-	return errors.Join(s.Remove(ctx, s.made), disconnect(s.conn))
+	defer s.conn.severAfter(ctx)()
+	err := s.Remove(ctx, s.made)
+	_ = disconnect(s.conn)
+	return err
 }

@@ -27,7 +27,7 @@ func (r *retryQueue) declare(s *session) (err error) {
 	if r.spec = s.spec; s.spec.Settings.OnFail != adapter.VerbSetAside {
 		return nil
 	}
-	if err := s.declareQuorum(r.name(), amqp.Table{}); err != nil {
+	if err := s.declareSideQueue(r.name()); err != nil {
 		return err
 	}
 	if r.channel, err = s.conn.Channel(); err != nil {
@@ -60,6 +60,9 @@ func (r *retryQueue) roundTrip(ctx context.Context, number int) error {
 		return err
 	}
 	if confirmed, err := confirm.WaitContext(ctx); !confirmed {
+		if r.channel.IsClosed() {
+			err = errConnectionLost
+		}
 		return errors.Join(errors.New("RabbitMQ did not confirm the copy"), err)
 	}
 	return adapter.Until(ctx, func() (bool, error) {

@@ -36,11 +36,12 @@ type session struct {
 	made    []brokers.Resource
 }
 
-func dial(at brokers.Endpoint) (*session, error) {
-	node, conn, err := connectFirst(at, "ackscope")
+func dial(ctx context.Context, at brokers.Endpoint) (*session, error) {
+	node, conn, err := connectFirst(ctx, at, "ackscope")
 	if err != nil {
 		return nil, err
 	}
+	defer conn.severAfter(ctx)()
 	channel, err := conn.Channel()
 	if err == nil {
 		err = channel.Confirm(false)
@@ -57,12 +58,20 @@ func (s *session) Broker() runs.Broker {
 }
 
 // isBefore reports whether the broker is older than a release such as "4.3".
-func (s *session) isBefore(release string) bool {
-	return semver.Compare(semver.MajorMinor("v"+s.Broker().Version), "v"+release) < 0
+func (s *session) isBefore(release string) bool { return isBefore(s.Broker().Version, release) }
+
+func isBefore(version, release string) bool {
+	return semver.Compare(semver.MajorMinor("v"+version), "v"+release) < 0
 }
 
 func (s *session) declareQuorum(name string, arguments amqp.Table) error {
 	return s.declare(name, amqp.QueueTypeQuorum, quorumReplicasArg, arguments)
+}
+
+// declareSideQueue makes a queue for dead letters or for copies. Its own dead letters are routed to
+// no queue, since a policy could otherwise give it someone's real dead-letter exchange.
+func (s *session) declareSideQueue(name string) error {
+	return s.declareQuorum(name, amqp.Table{"x-dead-letter-exchange": "", "x-dead-letter-routing-key": name + "-nowhere"})
 }
 
 // declareStream makes the next partition.
@@ -140,6 +149,9 @@ func (s *session) whyClosed(err error) error {
 			return explain("publishing", reason)
 		}
 	default:
+	}
+	if s.conn.IsClosed() {
+		return fmt.Errorf("%w: %w", errConnectionLost, err)
 	}
 	return err
 }

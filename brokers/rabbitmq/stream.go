@@ -57,7 +57,7 @@ func receive(ctx context.Context, deliveries <-chan amqp.Delivery) (amqp.Deliver
 	select {
 	case delivery, open := <-deliveries:
 		if !open {
-			return delivery, errors.New("RabbitMQ ended the subscription")
+			return delivery, fmt.Errorf("the subscription has ended: %w", errConnectionLost)
 		}
 		return delivery, nil
 	case <-ctx.Done():
@@ -90,6 +90,7 @@ func (c *cursor) Audit(ctx context.Context, _ []brokers.Message) (brokers.Audit,
 	next := int(c.next.Load())
 	return brokers.Audit{
 		Drained:  next >= c.ends[0],
+		Left:     runs.Int(max(c.ends[0]-next, 0)),
 		Evidence: fmt.Sprintf("the consumer stands at x-stream-offset %d, and the stream confirmed %d messages", next, c.ends[0]),
 	}, cmp.Or(c.Observe(ctx), c.recordSize(ctx))
 }
@@ -135,7 +136,11 @@ func (s *streamConsumer) subscribe() (err error) {
 }
 
 func (s *streamConsumer) Next(ctx context.Context) (_ brokers.Delivery, err error) {
-	if s.current, err = receive(ctx, s.deliveries); err != nil {
+	s.current, err = receive(ctx, s.deliveries)
+	if errors.Is(err, errConnectionLost) && !s.conn.IsClosed() {
+		err = errors.New("RabbitMQ ended the subscription")
+	}
+	if err != nil {
 		return brokers.Delivery{}, err
 	}
 	s.number, err = adapter.Number(s.current.Body)
@@ -163,7 +168,12 @@ func (s *streamConsumer) Fail(ctx context.Context, verb string) error {
 	return s.subscribe()
 }
 
-func (s *streamConsumer) Leave(context.Context) error { return disconnect(s.conn) }
+func (s *streamConsumer) Ping(ctx context.Context) error { return s.conn.ping(ctx) }
+
+func (s *streamConsumer) Leave(ctx context.Context) error {
+	defer s.conn.severAfter(ctx)()
+	return disconnect(s.conn)
+}
 
 // Crash holds nothing that another consumer could get. The cursor outlives it, as a stored offset would.
 func (s *streamConsumer) Crash(context.Context) ([]int, error) {

@@ -27,6 +27,7 @@ const defaultStreamPort, defaultTLSStreamPort = 5552, 5551
 // streamClient speaks the stream protocol. It gives the library's calls a context, since some retry for ever.
 type streamClient struct {
 	environment *protocol.Environment
+	closing     chan struct{}
 	mu          sync.Mutex // the library's own connection is not safe for concurrent use
 }
 
@@ -71,7 +72,7 @@ func (s *session) connectStream(ctx context.Context) (*streamClient, error) {
 	if strings.EqualFold(n.option("auth_mechanism"), protocol.SaslConfigurationExternal) {
 		options.SetSaslConfiguration(protocol.SaslConfigurationExternal)
 	}
-	c := new(streamClient)
+	c := &streamClient{closing: make(chan struct{})}
 	if err := c.call(ctx, func() (err error) {
 		c.environment, err = protocol.NewEnvironment(options)
 		return err
@@ -82,6 +83,23 @@ func (s *session) connectStream(ctx context.Context) (*streamClient, error) {
 	return c, nil
 }
 
+// guessedStreamPort is empty if the address names the stream port.
+func guessedStreamPort(at brokers.Endpoint) string {
+	nodes, err := nodesOf(at)
+	if err != nil || nodes[0].option(StreamPortOption) != "" {
+		return ""
+	}
+	return fmt.Sprintf("it would dial the stream protocol's port, which you have not named; "+
+		"name the setup, or add ?%s=%d to the address", StreamPortOption, nodes[0].defaultStreamPort())
+}
+
+func (n node) defaultStreamPort() int {
+	if n.tls != nil {
+		return defaultTLSStreamPort
+	}
+	return defaultStreamPort
+}
+
 func (s *session) streamPort() (int, error) {
 	if given := s.node.option(StreamPortOption); given != "" {
 		port, err := strconv.ParseUint(given, 10, 16)
@@ -90,13 +108,10 @@ func (s *session) streamPort() (int, error) {
 		}
 		return int(port), nil
 	}
-	switch {
-	case s.at.Source == runs.Lab:
+	if s.at.Source == runs.Lab {
 		return 0, errors.New("it was started without the stream plugin")
-	case s.node.tls != nil:
-		return defaultTLSStreamPort, nil
 	}
-	return defaultStreamPort, nil
+	return s.node.defaultStreamPort(), nil
 }
 
 // call abandons a request that takes too long.
@@ -121,21 +136,33 @@ func (c *streamClient) call(ctx context.Context, request func() error) error {
 }
 
 // subscribe joins a group on every partition. update returns the offset at which an active consumer starts.
-func (c *streamClient) subscribe(ctx context.Context, superStream, group string, receive func(streamRecord), update func(stream string, active bool) int) error {
+// lost hears of a subscription whose connection closes before the client does.
+func (c *streamClient) subscribe(ctx context.Context, superStream, group string, receive func(streamRecord), update func(stream string, active bool) int, lost func(error)) error {
 	options := protocol.NewSuperStreamConsumerOptions().SetConsumerName(group).SetSingleActiveConsumer(
 		protocol.NewSingleActiveConsumer(func(stream string, active bool) protocol.OffsetSpecification {
 			return protocol.OffsetSpecification{}.Offset(int64(update(stream, active)))
 		}))
 	err := c.call(ctx, func() error {
-		_, err := c.environment.NewSuperStreamConsumer(superStream, func(from protocol.ConsumerContext, m *amqp10.Message) {
+		consumer, err := c.environment.NewSuperStreamConsumer(superStream, func(from protocol.ConsumerContext, m *amqp10.Message) {
 			receive(streamRecord{from.Consumer.GetStreamName(), int(from.Consumer.GetOffset()), m.GetData()})
 		}, options)
+		if err == nil {
+			go c.watch(consumer.NotifyPartitionClose(runs.MaxPartitions), lost)
+		}
 		return err
 	})
 	if err != nil {
 		return fmt.Errorf("subscribing to the super stream: %w", err)
 	}
 	return nil
+}
+
+func (c *streamClient) watch(closings <-chan protocol.CPartitionClose, lost func(error)) {
+	select {
+	case <-c.closing:
+	case closed := <-closings:
+		lost(fmt.Errorf("the subscription to %s has ended (%s): %w", closed.Partition, closed.Event.Reason, errConnectionLost))
+	}
 }
 
 func (c *streamClient) storeOffset(ctx context.Context, group, stream string, offset int) error {
@@ -157,4 +184,7 @@ func (c *streamClient) nextOffset(ctx context.Context, group, stream string) (in
 	return int(stored) + 1, nil
 }
 
-func (c *streamClient) close(ctx context.Context) { _ = c.call(ctx, c.environment.Close) }
+func (c *streamClient) close(ctx context.Context) {
+	close(c.closing)
+	_ = c.call(ctx, c.environment.Close)
+}

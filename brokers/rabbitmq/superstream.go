@@ -43,6 +43,13 @@ func (p *places) learn(record streamRecord, number int) {
 	p.after[nextOffset{record.stream, record.offset + 1}] = p.byNumber[number] + 1
 }
 
+// through counts the messages of a partition up to this one.
+func (p *places) through(number int) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.byNumber[number] + 1
+}
+
 func (p *places) before(next nextOffset) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -50,7 +57,7 @@ func (p *places) before(next nextOffset) int {
 }
 
 func dialSuperStream(ctx context.Context, at brokers.Endpoint) (brokers.Driver, error) {
-	s, err := dial(at)
+	s, err := dial(ctx, at)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +98,7 @@ func (s *superStream) Publish(ctx context.Context, messages []brokers.Message) e
 }
 
 func (s *superStream) Close(ctx context.Context) error {
-	s.offsets.close(ctx)
+	defer s.offsets.close(ctx)
 	return s.session.Close(ctx)
 }
 
@@ -170,6 +177,7 @@ func (g *consumerGroup) Audit(ctx context.Context, _ []brokers.Message) (brokers
 	g.spec.Record(adapter.ReaderGauge(g.name, "lag", lag))
 	return brokers.Audit{
 		Drained:  lag == 0,
+		Left:     runs.Int(lag),
 		Evidence: fmt.Sprintf("by the offsets that the broker stores, the group's lag is %d, and its %s", lag, adapter.Figures("next offset", positions)),
 	}, nil
 }

@@ -3,6 +3,7 @@ package rabbitmq
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
@@ -16,20 +17,45 @@ type groupMember struct {
 	client          *streamClient
 	inbox           *adapter.Inbox[streamRecord]
 	current         streamRecord
+	arrived         []atomic.Int64 // by partition: how many of its messages lie before the next that is to come
 }
 
 func (g *consumerGroup) Join(ctx context.Context, name string) (_ brokers.Consumer, err error) {
 	m := &groupMember{group: g, name: name, reference: g.reference, inbox: adapter.NewInbox[streamRecord]()}
+	m.arrived = make([]atomic.Int64, len(g.queues))
 	if m.client, err = g.connectStream(ctx); err != nil {
 		return nil, err
 	}
 	g.spec.Record(adapter.Assigned[int](name, nil))
-	if err := m.client.subscribe(ctx, g.spec.Name, m.reference, m.inbox.Put, m.update); err != nil {
+	if err := m.client.subscribe(ctx, g.spec.Name, m.reference, m.receive, m.update, m.inbox.Fail); err != nil {
 		m.client.close(ctx)
 		return nil, err
 	}
 	g.members = append(g.members, m)
 	return m, nil
+}
+
+func (m *groupMember) receive(record streamRecord) {
+	if number, err := adapter.Number(record.body); err == nil {
+		m.arrived[slices.Index(m.group.queues, record.stream)].Store(int64(m.group.places.through(number)))
+	}
+	m.inbox.Put(record)
+}
+
+// Ping waits until each partition has an active member, and this one has been sent all of its own. The
+// library has no request that goes over a subscription's connection, and it takes messages as fast as they come.
+func (m *groupMember) Ping(ctx context.Context) error {
+	g := m.group
+	return adapter.Until(ctx, func() (bool, error) {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		for partition, holder := range g.active {
+			if !slices.Contains(g.members, holder) || holder == m && int(m.arrived[partition].Load()) < g.ends[partition] {
+				return false, m.inbox.Err()
+			}
+		}
+		return true, m.inbox.Err()
+	})
 }
 
 // update is RabbitMQ's word that a partition is this member's or is no longer. It returns where to read from.
@@ -43,7 +69,9 @@ func (m *groupMember) update(stream string, active bool) (next int) {
 			m.inbox.Fail(err)
 		}
 	}
-	m.group.setActive(m, slices.Index(m.group.queues, stream), active)
+	partition := slices.Index(m.group.queues, stream)
+	m.arrived[partition].Store(int64(m.group.places.before(nextOffset{stream, next})))
+	m.group.setActive(m, partition, active)
 	return next
 }
 

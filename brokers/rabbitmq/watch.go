@@ -1,13 +1,15 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
@@ -15,35 +17,33 @@ import (
 	"ackscope/runs/witness"
 )
 
-// fewestSuspect is how many redeliveries it takes for a suspicion while there are acks. A restart or two of a consumer make fewer.
-const fewestSuspect = 20
-
 // queueWatcher reads one queue through the management API.
 type queueWatcher struct {
 	api    *management
 	broker runs.Broker
 	vhost  string
 
-	path     string
-	roster   witness.Roster
-	readings []reading // those within the patience, and the one before
-}
-
-type reading struct {
-	at                 time.Time
-	redelivered, acked int
+	path   string
+	roster witness.Roster
+	terms  string // as they were last recorded
+	trend  trend
+	// hidden says why a failure would leave no trace in this queue's figures, if there is a reason.
+	hidden string
 }
 
 type queueState struct {
 	queueTerms
 	Name, Vhost, Type string
-	Ready             int `json:"messages_ready"`
-	Unacked           int `json:"messages_unacknowledged"`
-	Consumers         int
-	Stats             struct {
-		Ack, Redeliver int
-		Acks           struct{ Rate float64 } `json:"ack_details"`
-		Redeliveries   struct{ Rate float64 } `json:"redeliver_details"`
+	// Ready is unset until the queue's first statistics have come, and wherever they are off.
+	Ready     runs.OptInt `json:"messages_ready"`
+	Unacked   int         `json:"messages_unacknowledged"`
+	Consumers int
+	Stats     struct {
+		Ack, Redeliver, Deliver, Get int
+		AutoAcked                    int                    `json:"deliver_no_ack"`
+		AutoAckedGets                int                    `json:"get_no_ack"`
+		Acks                         struct{ Rate float64 } `json:"ack_details"`
+		Redeliveries                 struct{ Rate float64 } `json:"redeliver_details"`
 	} `json:"message_stats"`
 	Details []struct {
 		Tag      string `json:"consumer_tag"`
@@ -51,6 +51,14 @@ type queueState struct {
 		Acks     bool   `json:"ack_required"`
 	} `json:"consumer_details"`
 }
+
+type overview struct {
+	Version       string `json:"rabbitmq_version"`
+	StatisticsOff bool   `json:"disable_stats"`
+	RatesMode     string `json:"rates_mode"`
+}
+
+var errNoFigures = errors.New("the management API has no figures for the queue")
 
 // Watch needs the management API. The AMQP address only lends it a login and a vhost, and is not dialled.
 func Watch(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
@@ -65,11 +73,17 @@ func Watch(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	overview, err := get[struct {
-		Version string `json:"rabbitmq_version"`
-	}](ctx, api, "overview")
-	broker := runs.Broker{Product: Product, Version: overview.Version, Source: at.Source}
-	return &queueWatcher{api: api, broker: broker, vhost: nodes[0].Vhost, roster: witness.Roster{}}, err
+	told, err := get[overview](ctx, api, "overview")
+	if err != nil {
+		return nil, err
+	}
+	if told.StatisticsOff || told.RatesMode == "none" {
+		return nil, brokers.Unsupported("this broker keeps no message statistics, so a watch would see nothing. " +
+			"Use `ackscope tap`, which needs none, or turn them on: management.disable_stats and " +
+			"management_agent.disable_metrics_collector must be false, and management.rates_mode basic")
+	}
+	broker := runs.Broker{Product: Product, Version: told.Version, Source: at.Source}
+	return &queueWatcher{api: api, broker: broker, vhost: nodes[0].Vhost, roster: witness.Roster{}}, nil
 }
 
 func (q *queueWatcher) Broker() runs.Broker { return q.broker }
@@ -86,8 +100,12 @@ func (q *queueWatcher) List(ctx context.Context, _ []string) (all []brokers.Watc
 		if s.Vhost != q.vhost {
 			name += " " + s.Vhost
 		}
-		all = append(all, brokers.Watchable{Name: name, Trouble: int(math.Ceil(s.Stats.Redeliveries.Rate)), Backlog: s.Ready + s.Unacked,
-			State: fmt.Sprintf("%.1f redeliveries and %.1f acks a second; %d ready, %d unacked; consumers: %d", s.Stats.Redeliveries.Rate, s.Stats.Acks.Rate, s.Ready, s.Unacked, s.Consumers)})
+		if !s.Ready.Set {
+			all = append(all, brokers.Watchable{Name: name, State: "no figures yet"})
+			continue
+		}
+		all = append(all, brokers.Watchable{Name: name, Trouble: int(math.Ceil(s.Stats.Redeliveries.Rate)), Backlog: s.Ready.N + s.Unacked,
+			State: fmt.Sprintf("%.1f redeliveries and %.1f acks a second; %d ready, %d unacked; consumers: %d", s.Stats.Redeliveries.Rate, s.Stats.Acks.Rate, s.Ready.N, s.Unacked, s.Consumers)})
 	}
 	return all, err
 }
@@ -101,7 +119,7 @@ func (q *queueWatcher) Find(ctx context.Context, words []string) (rules runs.Rul
 	}
 	vhost := append(slices.Clone(words), q.vhost)[1]
 	q.path = queuePath(vhost, words[0])
-	state, err := get[queueState](ctx, q.api, q.path)
+	state, err := q.awaitFigures(ctx)
 	if errors.Is(err, errNotFound) {
 		return rules, brokers.Invalid("there is no queue %q in the vhost %q; `ackscope watch rabbitmq` lists them", words[0], vhost)
 	}
@@ -111,36 +129,90 @@ func (q *queueWatcher) Find(ctx context.Context, words []string) (rules runs.Rul
 	return rules, err
 }
 
-// limitOf is unset where there is none.
-func (q *queueWatcher) limitOf(s queueState) runs.OptInt {
-	switch limit := s.limit(); {
-	case s.Type != "quorum" || limit.N < 0:
-		return runs.OptInt{}
-	case !limit.Set && !strings.HasPrefix(q.broker.Version, "3."):
-		return runs.Int(defaultLimit)
-	default:
-		return limit
+// awaitFigures allows for a new queue, whose first statistics take some seconds.
+func (q *queueWatcher) awaitFigures(ctx context.Context) (queueState, error) {
+	for deadline := time.Now().Add(statisticsPatience); ; time.Sleep(statisticsPause) {
+		state, err := q.read(ctx)
+		if !errors.Is(err, errNoFigures) {
+			return state, err
+		}
+		if time.Now().After(deadline) {
+			return state, brokers.Unsupported("%w after %s, so a watch would see nothing; "+
+				"check that the queue is running, and that statistics are on", err, statisticsPatience)
+		}
 	}
 }
 
+func (q *queueWatcher) read(ctx context.Context) (queueState, error) {
+	state, err := get[queueState](ctx, q.api, q.path)
+	if err == nil && (!state.Ready.Set || !state.hasPolicy()) {
+		err = errNoFigures
+	}
+	return state, err
+}
+
+// limitOf is unset where there is none.
+func (q *queueWatcher) limitOf(s queueState) runs.OptInt {
+	if s.Type != amqp.QueueTypeQuorum {
+		return runs.OptInt{}
+	}
+	return s.limit(q.broker.Version)
+}
+
 func (q *queueWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
-	s, err := get[queueState](ctx, q.api, q.path)
+	s, err := q.read(ctx)
 	if errors.Is(err, errNotFound) {
-		return errors.New("the queue has been deleted")
+		err = brokers.Refused("the queue has been deleted")
 	}
 	if err != nil {
+		q.trend.interrupt()
 		return err
 	}
-	if q.readings == nil {
-		q.describe(w, s)
+	q.recordTerms(w, s)
+	w.Record(adapter.Gauge("redeliveries/s", int(math.Ceil(s.Stats.Redeliveries.Rate))))
+	w.Record(adapter.Gauge("acks/s", int(math.Ceil(s.Stats.Acks.Rate))))
+	w.Record(adapter.Gauge("ready", s.Ready.N))
+	w.Record(adapter.Gauge("unacked", s.Unacked))
+	q.roster.Update(w, s.members())
+	if s.Type == amqp.QueueTypeStream {
+		q.hidden = "the broker counts no failures on a stream"
+		return nil
 	}
-	for _, gauge := range []runs.Event{
-		adapter.Gauge("redeliveries/s", int(math.Ceil(s.Stats.Redeliveries.Rate))), adapter.Gauge("acks/s", int(math.Ceil(s.Stats.Acks.Rate))),
-		adapter.Gauge("ready", s.Ready), adapter.Gauge("unacked", s.Unacked),
-	} {
-		w.Record(gauge)
+
+	q.trend.add(s.reading(), patience)
+	if q.trend.total.autoAcked > 0 || s.hasAutoAck() {
+		q.hidden = "a consumer uses auto-ack, so a message that fails is gone without a trace"
 	}
-	var members []witness.Member
+	w.Warn("redeliveries", q.trend.redeliveryLoop())
+	w.Warn("no ack", q.trend.retryCycle())
+	w.Warn("stuck", q.trend.stall())
+	return nil
+}
+
+func (q *queueWatcher) LookedAt() string {
+	total := q.trend.total
+	return fmt.Sprintf("the queue's totals (deliveries %d, acks %d, redeliveries %d)", total.delivered, total.acked, total.redelivered)
+}
+
+func (q *queueWatcher) Blind() string { return cmp.Or(q.hidden, q.trend.tooEarly()) }
+
+func (s queueState) reading() reading {
+	r := reading{at: time.Now(), ready: s.Ready.N, unacked: s.Unacked, consumers: s.Consumers}
+	r.delivered, r.autoAcked = s.Stats.Deliver+s.Stats.Get, s.Stats.AutoAcked+s.Stats.AutoAckedGets
+	r.redelivered, r.acked = s.Stats.Redeliver, s.Stats.Ack
+	return r
+}
+
+func (s queueState) hasAutoAck() bool {
+	for _, c := range s.Details {
+		if !c.Acks {
+			return true
+		}
+	}
+	return false
+}
+
+func (s queueState) members() (members []witness.Member) {
 	for i, c := range s.Details {
 		status := fmt.Sprintf("%s; prefetch %d", c.Tag, c.Prefetch)
 		if !c.Acks {
@@ -148,12 +220,11 @@ func (q *queueWatcher) Poll(ctx context.Context, w *witness.Witness, patience ti
 		}
 		members = append(members, witness.Member{ID: fmt.Sprint(i, c.Tag), Status: status})
 	}
-	q.roster.Update(w, members)
-	w.Warn("redeliveries", q.suspicion(reading{time.Now(), s.Stats.Redeliver, s.Stats.Ack}, patience))
-	return nil
+	return members
 }
 
-func (q *queueWatcher) describe(w *witness.Witness, s queueState) {
+// recordTerms does so again whenever a policy changes them.
+func (q *queueWatcher) recordTerms(w *witness.Witness, s queueState) {
 	limit := "no delivery limit"
 	if n := q.limitOf(s); n.Set {
 		limit = fmt.Sprint("a delivery limit of ", n.N)
@@ -162,26 +233,10 @@ func (q *queueWatcher) describe(w *witness.Witness, s queueState) {
 	if s.deadLetterTarget() != "" {
 		target = "dead letters go to " + s.deadLetterTarget()
 	}
-	w.Record(runs.Event{Kind: runs.KindPolicy, Name: s.policyName(), Headers: runs.Headers(s.Definition)})
-	w.Record(runs.Event{Kind: runs.KindTerms, Text: fmt.Sprintf("a %s queue with %s; %s", s.Type, limit, target)})
-}
-
-// suspicion needs redeliveries in two readings, since one lost connection gives a single burst.
-func (q *queueWatcher) suspicion(now reading, patience time.Duration) string {
-	const twoUpdates = 10 * time.Second // of the broker's statistics
-	q.readings = append(q.readings, now)
-	for len(q.readings) > 3 && now.at.Sub(q.readings[1].at) >= max(patience, twoUpdates) {
-		q.readings = q.readings[1:]
+	text := fmt.Sprintf("a %s queue with %s; %s", s.Type, limit, target)
+	if terms := fmt.Sprint(text, s.policyName(), s.Definition); terms != q.terms {
+		q.terms = terms
+		w.Record(s.policyEvent())
+		w.Record(runs.Event{Kind: runs.KindTerms, Text: text})
 	}
-	first, rises := q.readings[0], 0
-	for i, r := range q.readings[1:] {
-		if r.redelivered > q.readings[i].redelivered {
-			rises++
-		}
-	}
-	redelivered, acked := now.redelivered-first.redelivered, now.acked-first.acked
-	if rises < 2 || acked > 0 && redelivered < max(fewestSuspect, acked/2) {
-		return ""
-	}
-	return fmt.Sprintf("Suspicion of a poison loop: %d redeliveries against %d acks in %s.", redelivered, acked, now.at.Sub(first.at).Round(time.Second))
 }

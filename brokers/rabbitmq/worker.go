@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -17,16 +18,18 @@ import (
 
 // worker is a consumer of a quorum queue.
 type worker struct {
-	queue   *quorumQueue
-	name    string
-	conn    link
-	channel *amqp.Channel
-	inbox   *adapter.Inbox[amqp.Delivery]
-	current amqp.Delivery
-	watched chan struct{} // closed once the inbox has the reason for a closed channel
+	queue    *quorumQueue
+	name     string
+	conn     link
+	channel  *amqp.Channel
+	inbox    *adapter.Inbox[amqp.Delivery]
+	current  amqp.Delivery
+	lastAcks []int         // the messages whose acks may still be on their way, oldest first
+	watched  chan struct{} // closed once the inbox has the reason for a closed channel
 
 	// These belong to the goroutine that calls the reader.
 	subscriptions int
+	subscribed    bool
 	drained       chan struct{} // closed once the subscription's last delivery is in the inbox
 }
 
@@ -80,17 +83,69 @@ func (w *worker) subscribe() error {
 		return explain("subscribing", err)
 	}
 	drained := make(chan struct{})
-	w.drained = drained
+	w.drained, w.subscribed = drained, true
 	go func() {
 		defer close(drained)
 		for delivery := range deliveries {
-			w.inbox.Put(delivery)
+			w.receive(delivery)
 		}
 	}()
 	return nil
 }
 
+func (w *worker) receive(delivery amqp.Delivery) {
+	if number, err := adapter.Number(delivery.Body); err == nil {
+		counts := counters(delivery.Headers, acquiredHeader, failuresHeader)
+		w.queue.deliveries.noteDelivery(number, unacked{
+			to: w, tag: delivery.DeliveryTag, arrived: time.Now(),
+			returns: max(counts[acquiredHeader], counts[failuresHeader]), failures: counts[failuresHeader],
+		})
+		if delivery.Redelivered {
+			w.queue.retractAck(number)
+		}
+	}
+	w.inbox.Put(delivery)
+}
+
+// retractAck is for a message that has turned up again. If a worker had acknowledged it, the broker did not take that ack.
+func (q *quorumQueue) retractAck(number int) {
+	if worker, acked := q.deliveries.takeUnsureAck(number); acked {
+		q.spec.Record(runs.Event{
+			Kind: runs.KindUnconfirmed, Consumer: worker, Message: runs.Int(number), Verb: "ack",
+			Text: fmt.Sprintf("the broker did not take the ack of #%d", number),
+		})
+	}
+}
+
+func (w *worker) isEvicted() bool { return errors.Is(w.inbox.Err(), brokers.ErrEvicted) }
+
+// unlessEvicted excuses a call that failed because a timeout has closed the channel. The call can return before watch has the reason.
+func (w *worker) unlessEvicted(err error) error {
+	if err != nil && w.channel.IsClosed() {
+		<-w.watched
+	}
+	if w.isEvicted() {
+		return nil
+	}
+	return err
+}
+
+func (w *worker) Ping(ctx context.Context) error { return w.conn.ping(ctx) }
+
+// Unsubscribe sends the acks that the channel still holds, which a plain close can lose.
+func (w *worker) Unsubscribe(ctx context.Context) error {
+	defer w.conn.severAfter(ctx)()
+	if w.isEvicted() {
+		return nil
+	}
+	return w.unlessEvicted(w.unsubscribe())
+}
+
 func (w *worker) unsubscribe() error {
+	if !w.subscribed {
+		return nil
+	}
+	w.subscribed = false
 	if err := w.channel.Cancel(w.tag(), false); err != nil {
 		return fmt.Errorf("cancelling the subscription: %w", err)
 	}
@@ -107,7 +162,7 @@ func (w *worker) catchUp() error {
 		return fmt.Errorf("asking the queue for a message: %w", err)
 	}
 	if got {
-		w.inbox.Put(delivery)
+		w.receive(delivery)
 	}
 	_, err = w.queue.inspect(w.channel)
 	return err
@@ -126,18 +181,44 @@ func (w *worker) Next(ctx context.Context) (_ brokers.Delivery, err error) {
 }
 
 func (w *worker) Ack(context.Context) error {
-	return w.answer(func() error { return w.current.Ack(false) })
+	return w.answer(func() error {
+		// The broker sends no more than in-flight messages ahead of the acks that it has, so older ones have arrived.
+		sure := max(len(w.lastAcks)-w.queue.spec.Settings.InFlight, 0)
+		w.queue.deliveries.noteAck(w.number(), w, w.current.DeliveryTag, w.lastAcks[:sure])
+		w.lastAcks = append(w.lastAcks[sure:], w.number())
+		err := w.current.Ack(false)
+		if err != nil {
+			w.queue.deliveries.takeUnsureAck(w.number()) // the caller records this one as not taken
+		}
+		return err
+	})
+}
+
+// number is that of the current delivery, which Next has checked.
+func (w *worker) number() int {
+	number, _ := adapter.Number(w.current.Body)
+	return number
 }
 
 func (w *worker) Fail(_ context.Context, verb string) error {
-	w.queue.noteReturn()
-	switch verb {
-	case adapter.VerbHang:
+	if verb == adapter.VerbHang {
 		return nil
-	case verbReject:
-		return w.answer(func() error { return w.current.Reject(true) })
 	}
-	return w.answer(func() error { return w.current.Nack(false, verb != verbDiscard) })
+	return w.answer(func() error {
+		failures, _ := w.current.Headers[failuresHeader].(int64)
+		// Only 4.3 delays a retry, which is all that mayDie matters to, and there a nack does not count.
+		mayDie := verb == verbDiscard || verb == verbReject && w.queue.isLastChance(int(failures))
+		w.queue.deliveries.noteReturn(w.number(), w, w.current.DeliveryTag, mayDie)
+		if verb == verbReject {
+			return w.current.Reject(true)
+		}
+		return w.current.Nack(false, verb != verbDiscard)
+	})
+}
+
+// isLastChance reports whether one more failure takes a message past the limit.
+func (q *quorumQueue) isLastChance(failures int) bool {
+	return q.rules.Limit.Set && failures >= q.rules.Limit.N
 }
 
 // answer sends nothing after a timeout. On 4.3 that would remove no message, and
@@ -157,27 +238,24 @@ func (w *worker) answer(send func() error) error {
 	return err
 }
 
-// Leave cancels before it closes: a plain close can lose acks that the channel still holds.
 func (w *worker) Leave(ctx context.Context) error {
 	defer w.conn.severAfter(ctx)()
-	var err error
-	if w.inbox.Err() == nil {
-		err = w.unsubscribe()
-	}
+	err := w.Unsubscribe(ctx)
+	w.queue.deliveries.noteGone(w, !w.isEvicted(), w.queue.isLastChance)
 	return errors.Join(err, disconnect(w.conn), w.awaitGone(ctx))
 }
 
 // Crash first lets the prefetch fill, so that what it takes with it does not depend on a race.
 func (w *worker) Crash(ctx context.Context) (held []int, err error) {
+	defer w.conn.severAfter(ctx)()
 	err = adapter.Until(ctx, func() (bool, error) {
 		queue, err := w.queue.inspect(w.channel)
 		return queue.Messages == 0 || w.inbox.Unanswered() >= w.queue.spec.Settings.InFlight, err
 	})
-	if errors.Is(w.inbox.Err(), brokers.ErrEvicted) {
-		err = nil
-	}
+	err = w.unlessEvicted(err)
 	_ = w.conn.socket.Close()
 	<-w.drained
+	w.queue.deliveries.noteGone(w, false, w.queue.isLastChance)
 	for _, delivery := range append([]amqp.Delivery{w.current}, w.inbox.Waiting()...) {
 		if number, err := adapter.Number(delivery.Body); err == nil {
 			held = append(held, number)
@@ -190,7 +268,7 @@ func (w *worker) Crash(ctx context.Context) (held []int, err error) {
 func (w *worker) awaitGone(ctx context.Context) error {
 	q := w.queue
 	q.workers = slices.DeleteFunc(q.workers, func(other *worker) bool { return other == w })
-	q.noteReturn()
+	defer q.conn.severAfter(ctx)()
 	return adapter.Until(ctx, func() (bool, error) {
 		queue, err := q.inspect(q.channel)
 		return queue.Consumers <= len(q.workers), err

@@ -79,6 +79,20 @@ func Notice(format string, args ...any) runs.Event {
 	return runs.Event{Kind: runs.KindNotice, Text: fmt.Sprintf(format, args...)}
 }
 
+// Warning is the event for something that the user should know before they rely on the result. A later one of that name replaces it.
+func Warning(name, format string, args ...any) runs.Event {
+	return runs.Event{Kind: runs.KindWarning, Name: name, Text: fmt.Sprintf(format, args...)}
+}
+
+// DialTimeout is brokers.DialTimeout, or what ctx has left if that is less. It is for a client whose dial takes no context.
+func DialTimeout(ctx context.Context) time.Duration {
+	deadline, has := ctx.Deadline()
+	if !has {
+		return brokers.DialTimeout
+	}
+	return min(max(time.Until(deadline), time.Millisecond), brokers.DialTimeout)
+}
+
 // Verdict is the event for a message that the broker is done with, unhandled.
 func Verdict(reader string, message int, fate runs.Fate, evidence string) runs.Event {
 	return runs.Event{Kind: runs.KindVerdict, Reader: reader, Message: runs.Int(message), Fate: fate, Text: evidence}

@@ -12,7 +12,7 @@ const (
 	VerbNack   = "nack"
 	VerbReject = "reject"
 	// VerbTakenBack is a consumer timeout, or any other cancel by the broker.
-	VerbTakenBack = "taken back"
+	VerbTakenBack = witness.VerbTakenBack
 	// NoRequeue follows a nack or a reject.
 	NoRequeue = ", no requeue"
 

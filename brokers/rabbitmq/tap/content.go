@@ -2,9 +2,9 @@ package tap
 
 import (
 	"math"
-	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -13,8 +13,12 @@ import (
 	"ackscope/runs/witness"
 )
 
-// keptBody is how much of a body is kept, if any is.
-const keptBody = 200
+const (
+	// keptBody is how much of a body is kept, if any is.
+	keptBody = 200
+	// mostRounds keeps the sum of a header's counts from overflowing.
+	mostRounds = 1 << 24
+)
 
 // incoming is a message whose frames are on their way to a consumer.
 type incoming struct {
@@ -30,6 +34,21 @@ type incoming struct {
 // KeyOf is the key of a message that has an id.
 func KeyOf(id string) string { return "id " + id }
 
+// KeyOfBody is the key of a message that has none, as it comes from that queue.
+func KeyOfBody(queue string, body []byte) string {
+	var hash xxhash.Digest
+	startHash(&hash, queue)
+	_, _ = hash.Write(body)
+	return keyOfHash(&hash)
+}
+
+func startHash(hash *xxhash.Digest, queue string) {
+	hash.Reset()
+	_, _ = hash.WriteString(queue + "\x00")
+}
+
+func keyOfHash(hash *xxhash.Digest) string { return "hash " + strconv.FormatUint(hash.Sum64(), 16) }
+
 // begin takes the arguments that basic.deliver and basic.get-ok have in common.
 func (ch *channel) begin(to *consumer, args *wire.Decoder) {
 	if ch.incoming = nil; to == nil || to.pane == nil {
@@ -37,8 +56,7 @@ func (ch *channel) begin(to *consumer, args *wire.Decoder) {
 	}
 	ch.incoming = &incoming{to: to, tag: args.LongLong()}
 	args.Flags(&ch.incoming.Again)
-	ch.incoming.hash.Reset()
-	_, _ = ch.incoming.hash.WriteString(to.queue + "\x00")
+	startHash(&ch.incoming.hash, to.queue)
 }
 
 func (ch *channel) content(f wire.Frame) error {
@@ -80,17 +98,51 @@ func (in *incoming) read(header wire.ContentHeader) {
 		case "x-first-death-reason", "x-first-death-queue":
 			in.said().Headers[entry.Name], _ = entry.Text()
 		case "x-death":
-			// A dead letter that is routed back to its queue is not marked as redelivered.
-			in.Again = in.Again || slices.ContainsFunc(entry.Tables(), in.diedInItsQueue)
+			in.readDeaths(entry.Tables())
 		}
 	}
 }
 
-func (in *incoming) diedInItsQueue(death wire.Table) bool {
-	return slices.ContainsFunc(death, func(entry wire.Entry) bool {
-		text, _ := entry.Text()
-		return entry.Name == "queue" && text == in.to.queue
-	})
+// readDeaths counts the rounds of a dead letter that is routed back to its queue. Such a message is
+// not marked as redelivered, and on a classic queue x-death has the only count of its attempts.
+func (in *incoming) readDeaths(deaths []wire.Table) {
+	rounds := 0
+	for _, table := range deaths {
+		d := readDeath(table)
+		if d.queue != in.to.queue {
+			continue
+		}
+		in.Again, rounds = true, rounds+d.count
+		if d.count > 0 && !d.first.IsZero() {
+			in.Away = max(in.Away, time.Since(d.first)/time.Duration(d.count))
+		}
+	}
+	if rounds > 0 && rounds < math.MaxInt32 {
+		in.said().Counters["x-death count"] = rounds
+		in.Attempt = max(in.Attempt, rounds+1)
+	}
+}
+
+// death is one entry of x-death: how often a message has died in one queue for one reason, and when it first did.
+type death struct {
+	queue string
+	count int
+	first time.Time
+}
+
+func readDeath(table wire.Table) (d death) {
+	for _, entry := range table {
+		switch entry.Name {
+		case "queue":
+			d.queue, _ = entry.Text()
+		case "count":
+			count, _ := entry.Number()
+			d.count = int(min(max(count, 0), mostRounds))
+		case "time":
+			d.first, _ = entry.Time()
+		}
+	}
+	return d
 }
 
 func (in *incoming) said() *witness.Particulars {
@@ -102,7 +154,7 @@ func (in *incoming) said() *witness.Particulars {
 
 func (ch *channel) deliver(in *incoming) {
 	if in.Key == "" {
-		in.Key = "hash " + strconv.FormatUint(in.hash.Sum64(), 16)
+		in.Key = keyOfHash(&in.hash)
 	}
 	if len(in.body) > 0 {
 		in.said().Body = strings.ToValidUTF8(string(in.body), "?")

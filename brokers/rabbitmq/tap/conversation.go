@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"ackscope/brokers/rabbitmq/internal/wire"
+	"ackscope/runs"
 	"ackscope/runs/witness"
 )
 
@@ -45,7 +46,7 @@ func (c *conversation) giveUp(why error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.lost {
-		c.witness.Warn("undecoded", fmt.Sprintf("A connection is passed on but not shown, because %v.", why))
+		c.witness.Warn(runs.WarningUndecoded, fmt.Sprintf("A connection is passed on but not shown, because %v.", why))
 		c.closeAll(verbUnseen, "no longer decoded")
 	}
 	c.lost = true

@@ -57,3 +57,14 @@ func (s *Server) skipGap(request *kmsg.FetchRequest) {
 		}
 	}
 }
+
+// allowOldTrims makes a trim to an offset that is already gone do nothing, as in Kafka. kfake would call it out of range.
+func (s *Server) allowOldTrims(request *kmsg.DeleteRecordsRequest) {
+	for _, topic := range request.Topics {
+		for i, partition := range topic.Partitions {
+			if info := s.cluster.PartitionInfo(topic.Topic, partition.Partition); info != nil && partition.Offset >= 0 {
+				topic.Partitions[i].Offset = max(partition.Offset, info.LogStartOffset)
+			}
+		}
+	}
+}

@@ -78,6 +78,8 @@ func (s *Server) serve(request kmsg.Request) kmsg.Response {
 	case *kmsg.FetchRequest:
 		s.clean()
 		s.skipGap(request)
+	case *kmsg.DeleteRecordsRequest:
+		s.allowOldTrims(request)
 	case *kmsg.ListOffsetsRequest:
 		s.clean()
 	case *kmsg.ShareGroupHeartbeatRequest:

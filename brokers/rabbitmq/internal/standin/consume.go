@@ -137,7 +137,7 @@ func (ch *channel) get(args *wire.Decoder) error {
 func (s *subscription) deliver(d delivery) {
 	if timeout := s.queue.timeout; timeout > 0 {
 		d.to, d.due = s, time.Now().Add(timeout)
-		s.channel.server.after(timeout, s.channel.checkTimeouts)
+		s.channel.server.after(timeout+timerGrain, s.channel.server.checkTimeouts)
 	}
 	s.channel.send(s.channel.lend(wire.BasicDeliver.Fields().ShortString(s.tag), d, s.autoAck))
 	s.channel.sendContent(d)

@@ -15,10 +15,17 @@ type namedQueue struct {
 	name   string
 	arguments
 	subscriptions []*subscription
+	delayed       []delayed // by the time at which they are due, and then in the order of their return
 
 	// One of these is set.
 	quorum *queue.Quorum[*content]
 	stream *queue.Stream[*content]
+}
+
+// delayed is a message that waits for its retry.
+type delayed struct {
+	queue.Message[*content]
+	due time.Time
 }
 
 // delivery is a message on its way to a client.
@@ -93,11 +100,19 @@ func (q *namedQueue) follow(sequel queue.Sequel[*content]) {
 	case sequel.Death != "" && q.deadLetters:
 		q.deadLetter(sequel.Message, sequel.Death)
 	case sequel.Delay > 0:
-		q.server.after(sequel.Delay, func() {
-			q.quorum.Requeue(sequel.Message)
-			q.dispatch()
-		})
+		q.delayed = append(q.delayed, delayed{sequel.Message, time.Now().Add(sequel.Delay)})
+		slices.SortStableFunc(q.delayed, func(a, b delayed) int { return a.due.Compare(b.due) })
+		q.server.after(sequel.Delay+timerGrain, q.requeueDue)
 	}
+}
+
+// requeueDue makes all that have waited out their delay ready before it sends any, so that they keep their order.
+func (q *namedQueue) requeueDue() {
+	for len(q.delayed) > 0 && !time.Now().Before(q.delayed[0].due) {
+		q.quorum.Requeue(q.delayed[0].Message)
+		q.delayed = q.delayed[1:]
+	}
+	q.dispatch()
 }
 
 // deadLetter publishes a copy that says why the message died.
@@ -109,6 +124,9 @@ func (q *namedQueue) deadLetter(message queue.Message[*content], death queue.Dea
 	}))}
 	for _, prefix := range []string{"x-first-death-", "x-last-death-"} {
 		headers = append(headers, wire.Text(prefix+"reason", string(death)), wire.Text(prefix+"queue", q.name), wire.Text(prefix+"exchange", ""))
+	}
+	if message.Returns > 0 && q.server.rules.ShowsAcquiredCount {
+		headers = append(headers, wire.Number("x-acquired-count", message.Returns))
 	}
 	if death == queue.DeliveryLimit {
 		headers = append(headers, wire.Number("x-delivery-count", message.Failures))

@@ -60,6 +60,14 @@ func (e Entry) Number() (int64, bool) {
 	return 0, false
 }
 
+// Time returns the value if it is a timestamp.
+func (e Entry) Time() (time.Time, bool) {
+	if e.kind != 'T' {
+		return time.Time{}, false
+	}
+	return time.Unix(int64(unsigned(e.value)), 0), true
+}
+
 // Tables returns the value if it is an array of tables.
 func (e Entry) Tables() (tables []Table) {
 	for items := (Decoder{rest: e.value}); e.kind == 'A' && items.Octet() == 'F'; {

@@ -1,0 +1,68 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const (
+	// failoverPatience allows for a stock cluster, which takes 9 s to miss a dead node and then elects new leaders.
+	failoverPatience = 14 * time.Second
+	failoverPause    = 100 * time.Millisecond
+)
+
+// IsConnectionLost is true of an error that no broker has sent.
+func (*driver) IsConnectionLost(err error) bool { return isConnectionLost(err) }
+
+func isConnectionLost(err error) bool {
+	if isContextError(err) {
+		return false
+	}
+	return errors.Is(err, errSilent) || errors.Is(err, io.EOF) || errors.As(err, new(net.Error)) || kgo.IsRetryableBrokerErr(err)
+}
+
+func isContextError(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// isTransient is true of what a dead node, or a change of leader or coordinator, causes for a while.
+func isTransient(err error) bool { return kerr.IsRetriable(err) || isConnectionLost(err) }
+
+// unlessTransient is for an error of a poll, after which the client carries on by itself.
+func unlessTransient(err error) error {
+	if isTransient(err) {
+		return nil
+	}
+	return err
+}
+
+// outlast repeats a request through a failover. The request must be safe to repeat.
+func outlast(ctx context.Context, request func() error) error {
+	deadline := time.Now().Add(failoverPatience)
+	for {
+		err := request()
+		if !isTransient(err) || time.Now().After(deadline) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(failoverPause):
+		}
+	}
+}
+
+// outlasting is outlast for a request that has an answer.
+func outlasting[T any](ctx context.Context, request func() (T, error)) (answer T, _ error) {
+	err := outlast(ctx, func() (err error) {
+		answer, err = request()
+		return err
+	})
+	return answer, err
+}
