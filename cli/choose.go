@@ -104,7 +104,7 @@ func (f chooseFlags) advise(ctx context.Context, runner probes.Runner, needs adv
 			return err
 		}
 		if rows = suite.Wait(); ctx.Err() != nil {
-			return ctx.Err()
+			return errors.Join(ctx.Err(), failures(slices.DeleteFunc(rows, couldNotRun)))
 		}
 	}
 	verdict := verdictOn(rows)
@@ -122,13 +122,24 @@ func (f chooseFlags) advise(ctx context.Context, runner probes.Runner, needs adv
 	return errors.Join(all.print(), verdict)
 }
 
-// verdictOn lets a setup go untried that needs a real broker, if none was named.
+// couldNotRun is true of a setup that needs a real broker or a port, where none was named. That is no failure.
+func couldNotRun(row probes.Row) bool { return errors.Is(row.Err(), brokers.ErrUnsupported) }
+
 func verdictOn(rows []probes.Row) error {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(row probes.Row) bool { return errors.Is(row.Err(), brokers.ErrUnsupported) })
-	if err := failures(rows); err != nil || !slices.ContainsFunc(rows, func(row probes.Row) bool { return advice.StandingOf(row) == advice.Refuted }) {
+	rows = slices.DeleteFunc(slices.Clone(rows), couldNotRun)
+	if err := failures(rows); err != nil {
 		return err
 	}
-	return errUnmet
+	var unmet error
+	for _, row := range rows {
+		switch standing := advice.StandingOf(row); {
+		case standing == advice.Untried && len(row.Runs()) > 0:
+			return errUndecided
+		case standing == advice.Refuted:
+			unmet = errUnmet
+		}
+	}
+	return unmet
 }
 
 func tried(claim advice.Claim, row probes.Row) triedClaim {

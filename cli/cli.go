@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +34,8 @@ func Main(ctx context.Context, args []string) int {
 	cmd, err := root.ExecuteContextC(ctx)
 
 	interrupted := isInterruption(err)
-	if err != nil && !interrupted && !errors.Is(err, errDiffer) {
-		printError(err)
+	if trouble := withoutInterruption(err); trouble != nil && !errors.Is(trouble, errDiffer) {
+		printError(trouble)
 	}
 	switch {
 	case ctx.Err() != nil || interrupted:
@@ -55,15 +56,23 @@ func Main(ctx context.Context, args []string) int {
 // errUnmet ends a command whose runs all took place. Where something else went wrong too, that decides the exit code.
 var errUnmet = errors.New("not every expectation held")
 
-// judge prints each expectation that a run did not meet.
-func judge(made ...runs.Run) (err error) {
+// errUndecided ends a command with a run that cannot back a pass or a failure.
+var errUndecided = errors.New("cannot tell whether the expectations hold")
+
+// judge prints each expectation that a run did not meet. One that is undecided outweighs any that failed.
+func judge(made ...runs.Run) error {
+	var unmet, undecided error
 	for _, run := range made {
 		for _, e := range run.Unmet() {
 			printLines(os.Stderr, fmt.Sprintf("%s on %s, %s: %s", run.File, run.Setup, run.Broker, report.Unmet(e)))
-			err = errUnmet
+			if e.Undecided != "" {
+				undecided = errUndecided
+			} else {
+				unmet = errUnmet
+			}
 		}
 	}
-	return err
+	return cmp.Or(undecided, unmet)
 }
 
 func printNotes(notes []string) {
@@ -73,6 +82,22 @@ func printNotes(notes []string) {
 }
 
 func isInterruption(err error) bool { return errors.Is(err, context.Canceled) || outputClosed(err) }
+
+// withoutInterruption takes an interruption out of errors that were joined, and keeps the others. It is nil if there are none.
+func withoutInterruption(err error) error {
+	if !isInterruption(err) {
+		return err
+	}
+	joined, isJoined := err.(interface{ Unwrap() []error })
+	if !isJoined {
+		return nil
+	}
+	var others []error
+	for _, part := range joined.Unwrap() {
+		others = append(others, withoutInterruption(part))
+	}
+	return errors.Join(others...)
+}
 
 // outputClosed is true when the reader of a pipe has gone, as head does. A broker's socket gives another type of error.
 func outputClosed(err error) bool {

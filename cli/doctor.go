@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,7 +39,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			var together sync.WaitGroup
 			for i, setups := range products {
 				printNotes(runner.Connector.Locate(setups[0]).Notes)
-				together.Go(func() { checkups[i] = runner.Examine(cmd.Context(), setups, dryRun) })
+				together.Go(func() { checkups[i] = examine(cmd.Context(), runner, setups, names, dryRun) })
 			}
 			together.Wait()
 			if asJSON {
@@ -58,6 +59,26 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only connect and ask; create nothing, and so try no rights")
 	return cmd
+}
+
+// examine passes over a setup that would dial a port which the user has not named, unless they named the setup.
+func examine(ctx context.Context, runner probes.Runner, setups []brokers.Setup, names []string, dryRun bool) probes.Checkup {
+	var toTry []brokers.Setup
+	var untried []probes.Trial
+	for _, setup := range setups {
+		isNamed := slices.ContainsFunc(names, func(name string) bool {
+			_, err := probes.FindSetup(name, []brokers.Setup{setup})
+			return err == nil
+		})
+		if guess := runner.Connector.Locate(setup).Guess; guess != "" && !isNamed {
+			untried = append(untried, runner.Untried(setup, guess))
+		} else {
+			toTry = append(toTry, setup)
+		}
+	}
+	checkup := runner.Examine(ctx, toTry, dryRun)
+	checkup.Setups = append(checkup.Setups, untried...)
+	return checkup
 }
 
 // setupsByProduct takes all for no names. A mistyped broker is bad input, to be heard of before any is dialled.

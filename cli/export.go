@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
 	"ackscope/brokers"
@@ -83,8 +84,13 @@ func writePage(out string, html []byte, count int) error {
 		_, err := os.Stdout.Write(html)
 		return err
 	}
-	if err := os.WriteFile(out, html, 0o666); err != nil {
-		return brokers.Invalid("cannot write the page: %w; name another with --html", err)
+	// The page replaces an earlier one only once it is whole. A link keeps pointing at it.
+	target := out
+	if linked, err := filepath.EvalSymlinks(out); err == nil {
+		target = linked
+	}
+	if err := maybe.WriteFile(target, html, 0o666); err != nil {
+		return brokers.Invalid("cannot write the page %s: %w; make room, or name another with --html", out, err)
 	}
 	printLine(os.Stderr, "wrote %s to %s", report.Count(count, "run"), out)
 	return nil

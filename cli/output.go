@@ -11,6 +11,7 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/probes"
+	"ackscope/runs"
 )
 
 // output is how a run is shown.
@@ -53,7 +54,7 @@ func unlessStuck(ctx context.Context, live *probes.Live, write func() error) err
 	case err := <-printed:
 		return err
 	case <-time.After(grace):
-		return ctx.Err()
+		return errors.Join(ctx.Err(), live.Wait().Err)
 	}
 }
 
@@ -70,23 +71,27 @@ func (o output) print(live *probes.Live) error {
 	case err != nil || !outcome.Ran():
 	case o.json:
 		err = json.NewEncoder(os.Stdout).Encode(outcome.Run)
+		printWarnings(outcome.Run)
 	default:
 		err = printResult(os.Stdout, outcome.Run)
 	}
 	printSaved(outcome)
-	if isInterruption(err) && outcome.Err != nil {
-		printError(outcome.Err) // an interruption is not printed, nor what is joined to it
-	}
 	return errors.Join(outcome.Err, err)
+}
+
+// printWarnings is for output that shows no result to a person. A tap's or a watch's warnings are its findings, and are in that.
+func printWarnings(run runs.Run) {
+	if run.Kind == runs.Tap || run.Kind == runs.Watch {
+		return
+	}
+	for _, warning := range runs.InForce(run.Result.Warnings) {
+		printLine(os.Stderr, "warning: %s", warning.Text)
+	}
 }
 
 // printOutcomes leaves each result behind in the terminal once the screen has closed, with the screen's own error.
 func printOutcomes(outcomes []probes.Outcome, err error) error {
-	interrupted := errors.Is(err, context.Canceled)
 	for _, outcome := range outcomes {
-		if interrupted && outcome.Err != nil {
-			printError(outcome.Err) // an interruption is not printed, nor what is joined to it
-		}
 		if outcome.Ran() {
 			err = errors.Join(err, printHeader(os.Stdout, outcome.Run.Header), printResult(os.Stdout, outcome.Run))
 		}

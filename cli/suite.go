@@ -67,6 +67,7 @@ func runSuite(ctx context.Context, runner probes.Runner, rows []probes.Row, asJS
 		if !outcome.Ran() {
 			return
 		}
+		printWarnings(outcome.Run)
 		made = append(made, outcome.Run)
 		if asJSON && printErr == nil {
 			if printErr = json.NewEncoder(os.Stdout).Encode(outcome.Run); printErr != nil {

@@ -9,9 +9,12 @@ import (
 
 // crew is a reader, and what the handlers of its consumers are up to.
 type crew struct {
-	name      string
-	reader    brokers.Reader
-	lastAudit time.Time // the engine's own
+	name   string
+	reader brokers.Reader
+
+	// These are the engine's own.
+	lastAudit time.Time
+	drained   bool // as the last recorded audit found it
 
 	mu       sync.Mutex
 	attempts map[int]int // by message, in this pass

@@ -42,8 +42,11 @@ func (c Checkup) Healthy() bool {
 // Examine reaches the broker of some setups of one product. Unless it may only look, it then has each carry a
 // message, since no broker tells a user's rights in a way that could be trusted. Those runs are not kept.
 func (r Runner) Examine(ctx context.Context, setups []brokers.Setup, onlyLook bool) Checkup {
-	// The setup that needs the least is the likeliest to get in.
+	// The setup that needs the least is the likeliest to get in. One that stores nothing needs only a login.
 	plainest := slices.MinFunc(setups, func(a, b brokers.Setup) int { return len(a.Needs) - len(b.Needs) })
+	if i := slices.IndexFunc(setups, func(s brokers.Setup) bool { return s.Transient }); i >= 0 {
+		plainest = setups[i]
+	}
 	at := r.Connector.Locate(plainest)
 	c := Checkup{Broker: at.Broker, Address: at.Address}
 	c.Broker.Product = plainest.Product
@@ -53,7 +56,7 @@ func (r Runner) Examine(ctx context.Context, setups []brokers.Setup, onlyLook bo
 	c.Setups = make([]Trial, len(setups))
 	var together sync.WaitGroup
 	for i, setup := range setups {
-		c.Setups[i] = Trial{Setup: setup.Name, Needs: strings.ReplaceAll(setup.Needs, "PREFIX", r.nameFor(""))}
+		c.Setups[i] = Trial{Setup: setup.Name, Needs: r.needsOf(setup)}
 		if err := r.Connector.Locate(setup).Err; err != nil && c.Reached {
 			c.Setups[i].Note = err.Error()
 		} else if c.Reached && !onlyLook {
@@ -62,6 +65,18 @@ func (r Runner) Examine(ctx context.Context, setups []brokers.Setup, onlyLook bo
 	}
 	together.Wait()
 	return c
+}
+
+// Untried is the line for a setup that is passed over, for a reason.
+func (r Runner) Untried(setup brokers.Setup, reason string) Trial {
+	return Trial{Setup: setup.Name, Needs: r.needsOf(setup), Note: reason}
+}
+
+func (r Runner) needsOf(setup brokers.Setup) string {
+	if setup.NeedsUnder != nil {
+		return setup.NeedsUnder(r.nameFor(""))
+	}
+	return strings.ReplaceAll(setup.Needs, "PREFIX", r.nameFor(""))
 }
 
 func (c *Checkup) look(ctx context.Context, connector brokers.Connector, setup brokers.Setup) error {
@@ -80,11 +95,19 @@ func (c *Checkup) look(ctx context.Context, connector brokers.Connector, setup b
 
 func (t *Trial) make(ctx context.Context, r Runner, setup brokers.Setup) {
 	run, err := r.carryOne(ctx, setup)
-	if t.Tried, t.Works = true, err == nil; err != nil {
+	t.Tried, t.Works = true, err == nil
+	if err != nil {
 		t.Note = err.Error()
-	} else if policy := run.Result.Policy; policy != nil && policy.Name != "" {
-		t.Note = "under the policy " + report.Policy(*policy)
+		return
 	}
+	var notes []string
+	if policy := run.Result.Policy; policy != nil && policy.Name != "" {
+		notes = append(notes, "under the policy "+report.Policy(*policy))
+	}
+	for _, warning := range run.Result.Warnings {
+		notes = append(notes, "warning: "+warning.Text)
+	}
+	t.Note = strings.Join(notes, "\n")
 }
 
 func (r Runner) carryOne(ctx context.Context, setup brokers.Setup) (_ runs.Run, err error) {

@@ -15,20 +15,24 @@ import (
 const (
 	// callTimeout is how long a broker may take over one request before it counts as lost.
 	callTimeout = 15 * time.Second
-	// lostPatience takes its place once one has been.
-	lostPatience = 5 * time.Second
 	// joinTimeout allows for a stock Kafka, whose groups form over several slow heartbeats.
 	joinTimeout = 90 * time.Second
 )
 
-var errBudget = errors.New("the budget ran out")
+// The limits that end a run as runs.Budget.
+var (
+	errBudget      = errors.New("the budget ran out")
+	errMaxAttempts = errors.New("a message passed max-attempts")
+)
 
 // stage is what the engine shares with the handlers.
 type stage struct {
 	plan    Plan
 	journal *runs.Journal
 	// abort ends the run from any goroutine.
-	abort    context.CancelCauseFunc
+	abort context.CancelCauseFunc
+	// fault is the first thing that went wrong outside a step. It is kept even if the run was already ending.
+	fault    atomic.Pointer[error]
 	fixed    atomic.Bool
 	patience time.Duration // with one request; it changes only when no handler runs
 
@@ -49,8 +53,8 @@ type engine struct {
 
 	budget        *time.Timer
 	lotsPublished int
-	lastAnswered  time.Duration // when the last look at the broker but one began
-	lastAsked     time.Duration
+	// publishCut is true once a publish has ended early. The broker may then hold messages that the journal lacks.
+	publishCut bool
 }
 
 func newEngine(plan Plan, driver brokers.Driver, journal *runs.Journal) *engine {
@@ -69,24 +73,40 @@ func (e *engine) play(ctx context.Context, name string) error {
 		e.budget.Stop()
 	}
 
-	ended := runs.Settled
-	if cause := context.Cause(ctx); errors.As(cause, new(fault)) {
-		err = cause
-	} else if err != nil && cause != nil {
-		if ended = runs.Cancelled; errors.Is(cause, errBudget) {
-			ended = runs.Budget
-		}
-		err = e.closingAudit(ctx)
+	end, err := e.endingAfter(ctx, err)
+	if err == nil {
+		err = e.closingAudit(ctx, end.Ended)
 	}
-	end := runs.Event{Kind: runs.KindEnd, Ended: ended}
 	if err != nil {
 		err = e.explainFault(err)
-		end.Ended, end.Text = runs.Errored, err.Error()
-		e.doubtAcks()
+		end = runs.Event{Kind: runs.KindEnd, Ended: runs.Errored, Text: err.Error()}
+		e.markUnconfirmedAcks()
 	}
 	e.journal.Record(end)
 	e.tally.CatchUp(e.journal)
 	return err
+}
+
+// endingAfter says why the steps ended. A stop or a limit excuses only the error that it caused itself.
+func (e *engine) endingAfter(ctx context.Context, stepErr error) (runs.Event, error) {
+	end := runs.Event{Kind: runs.KindEnd}
+	if fault := e.fault.Load(); fault != nil {
+		return end, *fault
+	}
+	cause := context.Cause(ctx)
+	switch {
+	case stepErr == nil:
+		end.Ended = runs.Settled
+	case cause == nil || !errors.Is(stepErr, ctx.Err()) && !errors.Is(stepErr, cause):
+		return end, stepErr
+	case errors.Is(cause, errMaxAttempts):
+		end.Ended, end.Name = runs.Budget, runs.EndedByMaxAttempts
+	case errors.Is(cause, errBudget):
+		end.Ended = runs.Budget
+	default:
+		end.Ended = runs.Cancelled
+	}
+	return end, nil
 }
 
 func (e *engine) takeSteps(ctx context.Context, name string) error {
@@ -122,7 +142,7 @@ func (s *stage) call(ctx context.Context, request func(context.Context) error) e
 // impatient puts a timeout into a user's words.
 func (s *stage) impatient(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("no answer within %s", s.patience)
+		return fmt.Errorf("%w within %s", errNoAnswer, s.patience)
 	}
 	return err
 }

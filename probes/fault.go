@@ -5,18 +5,43 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"ackscope/brokers"
 	"ackscope/runs"
 )
 
-// fault is an abort by something that went wrong, as against the budget or the user.
-type fault struct{ error }
+// The time that cleaning up gets: first the consumers to leave, and then the driver to remove
+// what it made. After a fault the broker is probably gone, and gets less.
+const (
+	leaveTimeout, removeTimeout                     = 10 * time.Second, 15 * time.Second
+	leaveTimeoutAfterFault, removeTimeoutAfterFault = 2 * time.Second, 8 * time.Second
+)
 
-func (f fault) Unwrap() error { return f.error }
+// errNoAnswer marks a request that timed out.
+var errNoAnswer = errors.New("no answer")
+
+// lossDetector is a driver whose client has errors of its own for a connection that is gone.
+type lossDetector interface {
+	IsConnectionLost(err error) bool
+}
+
+// pinger is a consumer that can prove that its own connection still carries a request and its answer.
+type pinger interface {
+	Ping(ctx context.Context) error
+}
+
+// breakOff ends the run with an error, from any goroutine.
+func (s *stage) breakOff(err error) {
+	s.fault.CompareAndSwap(nil, &err)
+	s.abort(err)
+}
 
 func (e *engine) denial() error {
 	if denier, denies := brokers.As[brokers.Denier](e.driver); denies {
@@ -28,10 +53,41 @@ func (e *engine) denial() error {
 // explainFault puts a client's error into a user's words.
 func (e *engine) explainFault(err error) error {
 	err = cmp.Or(e.denial(), err)
-	if errors.Is(err, brokers.ErrInvalid) || errors.Is(err, brokers.ErrUnsupported) || errors.Is(err, brokers.ErrDenied) || e.budget == nil {
+	switch {
+	case errors.Is(err, brokers.ErrInvalid), errors.Is(err, brokers.ErrUnsupported), errors.Is(err, brokers.ErrDenied):
 		return err
+	case e.isConnectionLost(err):
+		return fmt.Errorf("lost the connection to %s in the middle of the run; the client says: %w", e.plan.setup.Product, err)
 	}
-	return fmt.Errorf("lost %s in the middle of the run; the client says: %w", e.plan.setup.Product, err)
+	return fmt.Errorf("the run on %s broke off: %w", e.plan.setup.Product, err)
+}
+
+// isConnectionLost is false of an error that the broker itself has sent.
+func (e *engine) isConnectionLost(err error) bool {
+	if errors.Is(err, errNoAnswer) || errors.Is(err, io.EOF) || errors.As(err, new(net.Error)) {
+		return true
+	}
+	detector, detects := brokers.As[lossDetector](e.driver)
+	return detects && detector.IsConnectionLost(err)
+}
+
+// pingConsumers runs with the handlers halted. A consumer whose link is dead gets no message
+// and no error, and would otherwise pass for an idle or a slow one.
+func (e *engine) pingConsumers(ctx context.Context) error {
+	var together errgroup.Group
+	for _, m := range e.members {
+		consumer, pings := m.consumer.(pinger)
+		if !pings {
+			continue
+		}
+		together.Go(func() error {
+			if err := e.call(ctx, consumer.Ping); err != nil {
+				return fmt.Errorf("consumer %s: %w", m.name, err)
+			}
+			return nil
+		})
+	}
+	return together.Wait()
 }
 
 // watchForSilence is for a publish, which may take as long as it likes while confirmations keep coming.
@@ -39,15 +95,19 @@ func (e *engine) watchForSilence() (end func()) {
 	var watcher sync.WaitGroup
 	ended := make(chan struct{})
 	watcher.Go(func() {
-		for seen := -1; seen != len(e.journal.Since(0)); {
-			seen = len(e.journal.Since(0))
+		seen, lastHeard := 0, time.Now()
+		for time.Since(lastHeard) < callTimeout {
 			select {
 			case <-ended:
 				return
-			case <-time.After(callTimeout):
+			case <-time.After(observeInterval):
+			}
+			if events := len(e.journal.Since(0)); events != seen {
+				seen, lastHeard = events, time.Now()
 			}
 		}
-		e.abort(fault{fmt.Errorf("it confirmed no message for %s; it may have stalled, or have a disk or memory alarm", callTimeout)})
+		e.breakOff(fmt.Errorf("%w to a publish for %s; the broker may have stalled, or have a disk or memory alarm",
+			errNoAnswer, callTimeout))
 	})
 	return func() {
 		close(ended)
@@ -55,37 +115,46 @@ func (e *engine) watchForSilence() (end func()) {
 	}
 }
 
-// doubtAcks is for a broker that was lost and confirms no ack. Those since it last answered may never have arrived.
-// It sends a consumer no more than in-flight at a time, so any before the last so many did.
-func (e *engine) doubtAcks() {
+// markUnconfirmedAcks runs after a fault. AMQP does not confirm acks, so the last ones of each consumer
+// may never have reached the broker. It sends a consumer no more than in-flight messages at a time,
+// so any earlier ack did, as did all before an audit that found the queue empty.
+func (e *engine) markUnconfirmedAcks() {
 	if !e.plan.setup.BlindAcks {
 		return
 	}
-	doubts := map[string]int{} // by consumer
-	e.tally.CatchUp(e.journal)
-	for _, ack := range slices.Backward(e.journal.Since(0)) {
-		if ack.At() < e.lastAnswered {
+	doubted := map[string]int{} // by consumer
+	for _, event := range slices.Backward(e.journal.Since(0)) {
+		if event.Kind == runs.KindAudit && event.Drained || event.Kind == runs.KindPass {
 			return
 		}
-		if ack.Kind != runs.KindAck || doubts[ack.Consumer] == e.plan.settings.InFlight {
+		if event.Kind != runs.KindAck || doubted[event.Consumer] == e.plan.settings.InFlight {
 			continue
 		}
-		if doubts[ack.Consumer]++; e.tally.Fate(e.tally.Pass().Readers[0], ack.Message.N) == runs.Handled {
-			ack.Kind, ack.Text = runs.KindUnconfirmed, fmt.Sprintf("the ack of #%d may not have arrived", ack.Message.N)
-			e.journal.Record(ack)
+		doubted[event.Consumer]++
+		e.tally.CatchUp(e.journal)
+		if e.tally.Fate(e.tally.Pass().Readers[0], event.Message.N) == runs.Handled {
+			event.Kind = runs.KindUnconfirmed
+			event.Text = fmt.Sprintf("the ack of #%d may not have arrived", event.Message.N)
+			e.journal.Record(event)
 		}
 	}
 }
 
 // cleanUp removes the run from the broker. A consumer that cannot leave politely matters only if something
-// is then left behind, which the driver reports. After a fault the broker is probably gone, and gets less time.
+// is then left behind, which the driver reports.
 func (e *engine) cleanUp(ctx context.Context) error {
 	e.journal = runs.NewJournal() // the run's own has ended
+	toLeave, toRemove := leaveTimeout, removeTimeout
 	if e.tally.Ended == runs.Errored {
-		e.patience = lostPatience
+		toLeave, toRemove = leaveTimeoutAfterFault, removeTimeoutAfterFault
 	}
+	e.patience = toLeave
 	_ = e.detach(ctx, e.members, "", "")
-	if err := e.call(ctx, e.driver.Close); err != nil {
+
+	// The driver's error says what is left and how to remove it, so a timeout is not reworded here.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), toRemove)
+	defer cancel()
+	if err := e.driver.Close(ctx); err != nil {
 		return fmt.Errorf("could not clean up: %w", err)
 	}
 	return nil

@@ -12,6 +12,9 @@ import (
 // DefaultPrefix begins the name of everything that a run creates.
 const DefaultPrefix = "ackscope"
 
+// storedMessageBytes is more than a run's own message takes, with the longest name and key and a broker's own header.
+const storedMessageBytes = 256
+
 var safePrefix = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*(\.[A-Za-z0-9_-]+)*\.?$`)
 
 // CheckPrefix refuses one that some broker would not take as part of a name.
@@ -42,7 +45,9 @@ func (r Runner) Spec(plan Plan, id string) brokers.Spec { return plan.spec(r.nam
 
 func (p Plan) spec(name string) brokers.Spec {
 	spec := brokers.Spec{Name: name, Settings: p.settings.Settings}
-	spec.Settings.MayFail = p.settings.failOn.Set || p.settings.AckTimeout > 0
+	// What a consumer holds when it stops counts as a failure too.
+	spec.Settings.MayFail = p.settings.failOn.Set || p.settings.AckTimeout > 0 || p.scenario.takes(doStop)
+	spec.Bytes = int64(p.settings.messages) * storedMessageBytes
 	for _, st := range p.steps {
 		if reader := cmp.Or(st.reader, mainReader); st.do == doStart && !slices.Contains(spec.Readers, reader) {
 			spec.Readers = append(spec.Readers, reader)

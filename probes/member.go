@@ -90,7 +90,7 @@ func (m *member) run(ctx context.Context) {
 		defer close(m.done)
 		for ctx.Err() == nil && m.consumer != nil {
 			if err := m.handleNext(ctx); err != nil {
-				m.abort(fault{fmt.Errorf("consumer %s: %w", m.name, err)})
+				m.breakOff(fmt.Errorf("consumer %s: %w", m.name, err))
 				return
 			}
 		}
@@ -140,7 +140,7 @@ func (m *member) handleNext(ctx context.Context) error {
 
 	event := runs.Event{Consumer: m.name, Message: runs.Int(delivery.Number), Attempt: m.crew.countAttempt(delivery.Number)}
 	if most := m.plan.settings.maxAttempts; most > 0 && event.Attempt > most {
-		m.abort(errBudget)
+		m.abort(errMaxAttempts)
 		return nil
 	}
 	m.recordDelivery(event, delivery)

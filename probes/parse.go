@@ -50,7 +50,7 @@ func (s *Scenario) parse(data []byte) (err error) {
 	}
 	s.knobs = layer{}
 	err = root.Read("key",
-		key("title", document.TextInto(&s.Title)), key("link", document.TextInto(&s.Link)), key("setup", document.TextInto(&s.Setup)),
+		key("title", document.WrittenInto(&s.Title)), key("link", document.WrittenInto(&s.Link)), key("setup", document.TextInto(&s.Setup)),
 		key("knobs", func(v *document.Value) error { return v.Read("knob", s.knobs.keys()...) }),
 		key("expect", s.readExpectations), key("setups", s.readSetups),
 		key("step", document.EachTable(maxSteps, s.readStep)), key("preset", document.EachTable(maxPresets, s.readPreset)),
@@ -106,7 +106,7 @@ func (s *Scenario) readSetups(tables *document.Value) error {
 	}
 	for _, v := range tables.Items {
 		t := setupTable{setup: v.Key, line: v.Line, knobs: layer{}}
-		if err := v.Read("knob", append(t.knobs.keys(), key("unsupported", document.TextInto(&t.unsupported)))...); err != nil {
+		if err := v.Read("knob", append(t.knobs.keys(), key("unsupported", document.WrittenInto(&t.unsupported)))...); err != nil {
 			return err
 		}
 		if why := v.Get("unsupported"); why != nil && spelling.Index([]string{"", "true", "false"}, why.Text) >= 0 {

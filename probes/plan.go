@@ -2,7 +2,6 @@ package probes
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -25,6 +24,7 @@ type Plan struct {
 	workload workload
 	verb     brokers.Verb
 	steps    []step       // the scenario's, with the consumers of each start decided
+	unasked  bool         // true if the user did not name the setup
 	broker   *runs.Broker // nil for the one that is chosen for the setup
 }
 
@@ -76,31 +76,16 @@ func (p Plan) On(broker runs.Broker) Plan {
 	return p
 }
 
+// Unasked returns the plan for a setup that ackscope chose and the user did not. It then dials no port that they have not named.
+func (p Plan) Unasked() Plan {
+	p.unasked = true
+	return p
+}
+
 // Expecting returns the plan with other expectations.
 func (p Plan) Expecting(expectations []expect.Expectation) Plan {
 	p.scenario.expectations = expectations
 	return p
-}
-
-// LeftOut tells of what a user has written that has no effect on this run.
-func (p Plan) LeftOut() (notes []string) {
-	if s := p.scenario; s.hides != "" {
-		return []string{fmt.Sprintf("this is the built-in %s; to run yours, name it as %s", s.Name, s.hides)}
-	}
-	if p.scenario.Path == "" {
-		return nil
-	}
-	for _, knobs := range []layer{p.scenario.knobs, p.scenario.tableFor(p.setup.Name).knobs} {
-		for _, name := range knobs.names() {
-			place := fmt.Sprintf("%s:%d: ", p.scenario.Path, knobs[name].line)
-			if _, has := p.values[name]; !has {
-				notes = append(notes, fmt.Sprintf("%s%s has no knob %s, so it is left out", place, p.setup.Name, name))
-			} else if !p.settings.failOn.Set && (name == KnobOnFail || name == "fail-times") {
-				notes = append(notes, fmt.Sprintf("%s%s does nothing, since no fail-on names a message to fail", place, name))
-			}
-		}
-	}
-	return notes
 }
 
 // WatchableWork is a time per message at which the run lasts a few seconds. Where

@@ -96,10 +96,21 @@ func (e *engine) stop(ctx context.Context, st step) error {
 	return e.detach(ctx, going, runs.LeftAway, "away")
 }
 
-// detach gives all consumers one deadline, so that a lost broker is waited for once.
+// unsubscriber is a consumer that is sent messages without asking, until it says that it wants no more.
+type unsubscriber interface {
+	Unsubscribe(ctx context.Context) error
+}
+
+// detach gives all consumers one deadline, so that a lost broker is waited for once. All stop receiving before
+// the first leaves. Otherwise what one gives back would pass through each of the others, and use up its deliveries.
 func (e *engine) detach(ctx context.Context, members []*member, reason, text string) error {
 	halt(members)
 	return e.inTurn(ctx, func(ctx context.Context) (first error) {
+		for _, m := range members {
+			if consumer, subscribes := m.consumer.(unsubscriber); subscribes {
+				first = cmp.Or(first, consumer.Unsubscribe(ctx))
+			}
+		}
 		for _, m := range members {
 			if m.consumer != nil {
 				first = cmp.Or(first, m.leave(ctx, reason, text))

@@ -60,6 +60,7 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 	}
 	plan, notices := plan.fittedTo(ctx, driver)
 	header, journal := runs.NewHeader(plan.scenario.Name, plan.setup.Name, plan.values, driver.Broker()), runs.NewJournal()
+	header.LeftOut = plan.leftOutKnobs()
 	if s := plan.scenario; s.Group == Yours {
 		header.File, header.Title = s.File(), s.Title
 	}
@@ -81,9 +82,7 @@ func (r Runner) Start(ctx context.Context, plan Plan) (*Live, error) {
 		if err != nil {
 			run.Error = err.Error()
 		} else {
-			for _, expectation := range plan.scenario.expectations {
-				run.Expectations = append(run.Expectations, expectation.Check(run))
-			}
+			run.Expectations = plan.checkRun(run)
 		}
 		// The run is safe on disk before a broker in trouble can hold up the clean-up.
 		path, saveErr := recording.Save(run)
@@ -113,6 +112,9 @@ func Go(ctx context.Context, header runs.Header, source runs.Source, run func(co
 }
 
 func (r Runner) connect(ctx context.Context, plan Plan) (brokers.Driver, error) {
+	if guess := r.Connector.Locate(plan.setup).Guess; guess != "" && plan.unasked {
+		return nil, brokers.Unsupported("%s", guess)
+	}
 	if plan.broker != nil {
 		return r.Connector.ConnectTo(ctx, plan.setup, *plan.broker)
 	}

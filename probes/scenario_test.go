@@ -65,7 +65,8 @@ func meaning(t *testing.T, text string) string {
 		words += fmt.Sprint(st)
 	}
 	for _, e := range s.expectations {
-		words += fmt.Sprint(e.Check(runs.Run{}))
+		// Wanted text is kept as it is written, and compared in its plain form.
+		words += document.Plain(fmt.Sprint(e.Check(runs.Run{})))
 	}
 	return words
 }

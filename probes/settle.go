@@ -1,14 +1,11 @@
 package probes
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"ackscope/brokers"
-	"ackscope/runs"
 )
 
 const (
@@ -45,7 +42,12 @@ func (e *engine) settle(ctx context.Context, st step) error {
 	if err != nil {
 		return err
 	}
-	return e.auditIdle(ctx, absent)
+	for _, c := range absent {
+		if err := e.auditIdle(ctx, c, c.reader.Audit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *engine) wait(ctx context.Context, st step) error {
@@ -83,7 +85,6 @@ func (e *engine) checkPause() time.Duration {
 }
 
 func (e *engine) observe(ctx context.Context) error {
-	asked := e.journal.Elapsed()
 	for _, c := range e.crews {
 		if err := e.inTurn(ctx, c.reader.Observe); err != nil {
 			return err
@@ -92,7 +93,6 @@ func (e *engine) observe(ctx context.Context) error {
 	if err := e.denial(); err != nil {
 		return err
 	}
-	e.lastAnswered, e.lastAsked = e.lastAsked, asked
 	return e.survey(ctx)
 }
 
@@ -103,17 +103,19 @@ func (e *engine) trySettle(ctx context.Context, c *crew) (bool, error) {
 	if before.busy > 0 || !prompt && (time.Since(before.lastAnswer) < lull || time.Since(c.lastAudit) < lull) {
 		return false, nil
 	}
-	audit, err := e.audit(ctx, c)
+	found, err := e.audit(ctx, c, c.reader.Audit)
 	c.lastAudit = time.Now()
 	if err != nil || c.currentActivity() != before {
 		return false, err
 	}
-	e.recordVerdicts(audit)
-	finished := audit.Drained && (e.allResolved(c) || e.tally.Pass().Name != "")
+	for _, verdict := range found.Verdicts {
+		e.journal.Record(verdict)
+	}
+	finished := found.Drained && (e.allResolved(c) || e.tally.Pass().Name != "")
 	if !finished && !e.atStandstill(c) {
 		return false, nil
 	}
-	e.recordAudit(c, audit)
+	e.recordAudit(c, found)
 	return true, nil
 }
 
@@ -126,70 +128,4 @@ func (e *engine) allResolved(c *crew) bool {
 func (e *engine) atStandstill(c *crew) bool {
 	open, reader := e.openMessages(c), e.tally.Pass().Reader(c.name)
 	return len(open) > 0 && !slices.ContainsFunc(open, func(m brokers.Message) bool { return !reader.Halted(m.Partition) })
-}
-
-// closingAudit gathers the evidence for a run that was ended before it settled.
-func (e *engine) closingAudit(ctx context.Context) error {
-	e.announce("reading the evidence")
-	if e.tally.CatchUp(e.journal); e.tally.Published == 0 {
-		return nil
-	}
-	return e.auditIdle(ctx, e.crews)
-}
-
-// auditIdle is for readers with no handler running, so one answer is enough.
-func (e *engine) auditIdle(ctx context.Context, crews []*crew) error {
-	for _, c := range crews {
-		audit, err := e.audit(ctx, c)
-		if err != nil {
-			return fmt.Errorf("reading the evidence: %w", err)
-		}
-		e.recordVerdicts(audit)
-		e.recordAudit(c, audit)
-	}
-	return nil
-}
-
-func (e *engine) audit(ctx context.Context, c *crew) (audit brokers.Audit, err error) {
-	if err := e.survey(ctx); err != nil {
-		return audit, err
-	}
-	open := e.openMessages(c)
-	err = e.inTurn(ctx, func(ctx context.Context) error {
-		audit, err = c.reader.Audit(ctx, open)
-		return err
-	})
-	// Messages that a user may not publish or receive would otherwise look dropped.
-	return audit, cmp.Or(err, e.denial())
-}
-
-func (e *engine) recordVerdicts(audit brokers.Audit) {
-	for _, verdict := range audit.Verdicts {
-		e.journal.Record(verdict)
-	}
-}
-
-func (e *engine) recordAudit(c *crew, audit brokers.Audit) {
-	e.journal.Record(runs.Event{Kind: runs.KindAudit, Reader: c.name, Drained: audit.Drained, Text: audit.Evidence})
-}
-
-// openMessages lists the messages that a reader is owed and that have no fate yet.
-func (e *engine) openMessages(c *crew) []brokers.Message {
-	return e.storedMessages(func(number int) bool {
-		pass := e.tally.Pass()
-		progress := pass.Reader(c.name).Progress(number)
-		return (pass.Name == "" || progress.Attempts > 0) && !progress.Resolved()
-	})
-}
-
-// storedMessages lists the wanted ones among those that the broker has confirmed and not removed.
-func (e *engine) storedMessages(wanted func(number int) bool) (messages []brokers.Message) {
-	e.tally.CatchUp(e.journal)
-	for i := range e.plan.settings.messages {
-		number := e.plan.settings.firstMessage + i
-		if at := e.tally.Placement(number); at.Stored && at.Removed == "" && wanted(number) {
-			messages = append(messages, brokers.Message{Number: number, Key: at.Key, Tombstone: at.Tombstone, Partition: at.Partition, Offset: at.Offset})
-		}
-	}
-	return messages
 }

@@ -55,13 +55,31 @@ type step struct {
 // safeName is what every broker takes as part of a group, queue or subject.
 var safeName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,32}$`)
 
-func nameInto(into *string, normal func(string) string) func(*document.Value) error {
+// safeKey may have dots too, but not so that a NATS subject would get an empty part.
+var safeKey = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
+
+func readerInto(into *string) func(*document.Value) error {
 	return document.Parsed(func(text string) (string, error) {
-		if *into = normal(text); !safeName.MatchString(text) {
+		if !safeName.MatchString(text) {
 			return "", errors.New("1 to 32 of the letters a to z, digits, - and _")
 		}
+		*into = strings.ToLower(text)
 		return text, nil
 	})
+}
+
+// keyInto goes by what is written, since "1.0" and "1" are two keys.
+func keyInto(into *string) func(*document.Value) error {
+	const longest = 32
+	return func(v *document.Value) error {
+		return document.Parsed(func(string) (string, error) {
+			*into = strings.TrimSpace(document.Plain(v.Written))
+			if !safeKey.MatchString(*into) || len(v.Text) > longest {
+				return "", errors.New("1 to 32 of the letters a to z, digits, - and _, with single dots between them")
+			}
+			return *into, nil
+		})(v)
+	}
 }
 
 func flagInto(into *bool) func(*document.Value) error {
@@ -70,7 +88,7 @@ func flagInto(into *bool) func(*document.Value) error {
 
 // keys are those that a step of this kind may have.
 func (st *step) keys() []document.Key {
-	reader := key("reader", nameInto(&st.reader, strings.ToLower))
+	reader := key("reader", readerInto(&st.reader))
 	switch st.do {
 	case doStart:
 		return []document.Key{reader, key("consumers", document.Parsed(func(text string) (string, error) { return number(&st.consumers, text, 1, runs.MaxConsumers) }))}
@@ -79,7 +97,7 @@ func (st *step) keys() []document.Key {
 	case doPublish:
 		return []document.Key{
 			key("count", document.Parsed(func(text string) (string, error) { return number(&st.count, text, 1, runs.MaxMessages) })),
-			key("key", nameInto(&st.key, strings.TrimSpace)),
+			key("key", keyInto(&st.key)),
 			key("work", document.Parsed(func(text string) (string, error) {
 				st.work = new(time.Duration)
 				return duration(st.work, text, 0)

@@ -21,7 +21,9 @@ func (e *engine) publish(ctx context.Context, _ step) error {
 	defer e.curtain.Unlock()
 	endWatch := e.watchForSilence()
 	err := e.alone(func() error { return e.driver.Publish(ctx, messages) })
-	if endWatch(); err != nil {
+	endWatch()
+	if err != nil {
+		e.publishCut = true
 		return fmt.Errorf("publishing: %w", err)
 	}
 	// The backlog is read once while it is still whole.

@@ -32,7 +32,7 @@ func headlineOf(tally *runs.Tally, now time.Duration) headline {
 	return calmHeadline(tally)
 }
 
-// banner says what is happening, and why. Of the user's own consumers it adds the warnings.
+// banner says what is happening, and why, with the warnings that are in force.
 func banner(tally *runs.Tally, now time.Duration, width int) draw.Block {
 	const fewestBars, mostBars = 4, 40
 	h := headlineOf(tally, now)
@@ -46,7 +46,7 @@ func banner(tally *runs.Tally, now time.Duration, width int) draw.Block {
 	news := draw.Block{draw.Spread(left, speed, width)}
 	switch {
 	case !tally.Plan.Observed:
-		return append(news, draw.Plain.Text(" "+h.why))
+		return draw.Stack(news, draw.Block{draw.Plain.Text(" " + h.why)}, warnings(tally, width))
 	case h.why == tally.Step:
 		return draw.Stack(news, warnings(tally, width), prose(draw.Dim.Wrap, h.why, width))
 	}

@@ -110,7 +110,7 @@ func calmHeadline(tally *runs.Tally) headline {
 	case idle > 0 && idle < len(tally.Consumers):
 		return headline{tone: draw.Warn, word: "idle", what: fmt.Sprintf("%d of %d consumers have had no message", idle, len(tally.Consumers)), why: done + "."}
 	case tally.Ended != "":
-		return headline{tone: endingTone(tally.Ended), word: report.Ending(tally.Ended, tally.Plan.Observed), what: done}
+		return headline{tone: endingTone(tally.Ended), word: report.EndingOf(tally), what: done}
 	case resolved > 0:
 		return headline{tone: draw.Accent, word: tally.Step, what: done}
 	}

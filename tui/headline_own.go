@@ -55,6 +55,10 @@ func calmOwnHeadline(tally *runs.Tally) headline {
 	switch {
 	case len(runs.InForce(tally.Warnings)) > 0:
 		h.tone, h.word, h.what = draw.Warn, "look", report.Count(len(runs.InForce(tally.Warnings)), "warning")
+	case tally.Sight.Blind != "":
+		h.what, h.why = "no all-clear", report.Capitalize(tally.Sight.Blind)+"."
+	case len(tally.Sight.Gaps) > 0:
+		h.what = "no suspicion so far, after " + report.Count(len(tally.Sight.Gaps), "gap")
 	case len(tally.Consumers) == 0:
 		h.word, h.what = "waiting", "no consumer yet"
 	case answers > 0:
@@ -66,7 +70,7 @@ func calmOwnHeadline(tally *runs.Tally) headline {
 // warnings are the latest few that are in force. The banner has told of a loop.
 func warnings(tally *runs.Tally, width int) (block draw.Block) {
 	const shown = 2
-	all := slices.DeleteFunc(runs.InForce(tally.Warnings), func(w runs.Warning) bool { return w.Name == loopWord })
+	all := slices.DeleteFunc(runs.InForce(tally.Warnings), func(w runs.Warning) bool { return w.Name == runs.WarningLoop })
 	for _, w := range all[max(len(all)-shown, 0):] {
 		block = append(block, draw.Warn.Wrap(w.Text, width-4).Labelled(draw.Warn.Text(" ! "))...)
 	}

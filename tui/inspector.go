@@ -118,7 +118,7 @@ func (in *inspector) typeNumber(before, digit string) {
 func (in *inspector) view(size draw.Size) draw.Block {
 	status := draw.Join(draw.Dim.Text("up to "), draw.Plain.Text(report.Seconds(in.of.now-in.of.tally.Began)))
 	if ended := in.of.tally.Ended; ended != "" {
-		status = endingLabel(ended, in.of.tally.Plan.Observed)
+		status = endingLabel(in.of.tally)
 	}
 	top := draw.Block{runTitle(in.of.header, status, size.Width), in.neighbours(size.Width)}
 	if in.of.tally.Plan.Messages == 0 {

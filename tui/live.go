@@ -99,7 +99,7 @@ func (v *liveView) status() draw.Line {
 	case v.frozen && v.after != nil:
 		return draw.Warn.Bold("frozen, run over")
 	case v.tally.Ended != "":
-		return draw.Join(endingLabel(v.tally.Ended, v.tally.Plan.Observed), clock)
+		return draw.Join(endingLabel(v.tally), clock)
 	case v.stopping:
 		return draw.Warn.Bold("stopping…")
 	case !v.tally.Begun:

@@ -95,14 +95,14 @@ func endingTone(ended runs.Ending) draw.Tone {
 	return draw.Warn
 }
 
-func endingLabel(ended runs.Ending, observed bool) draw.Line {
-	return endingTone(ended).Bold(report.Ending(ended, observed))
+func endingLabel(tally *runs.Tally) draw.Line {
+	return endingTone(tally.Ended).Bold(report.EndingOf(tally))
 }
 
 func (r *resultView) view(size draw.Size) draw.Block {
 	run := r.outcome.Run
 	top := draw.Stack(
-		draw.Block{runTitle(run.Header, endingLabel(run.Ended, run.IsObserved()), size.Width), r.settings.line(size.Width), nil},
+		draw.Block{runTitle(run.Header, endingLabel(r.tally), size.Width), r.settings.line(size.Width), nil},
 		sentenceTone(run).WrapBold(report.Sentence(run), size.Width-2).Indent(1),
 		r.trouble(size.Width),
 		draw.Block{r.offer(size.Width)},
@@ -162,6 +162,8 @@ func (r *resultView) figures(width int) (block draw.Block) {
 			value = shares(r.outcome.Run.Result.PerConsumer, r.tally.Consumers, width-labelWidth)
 		case report.UnmetLabel:
 			label, value = draw.Bad.Bold("✗ "+figure.Label), draw.Bad.Wrap(figure.Value, width-labelWidth)
+		case report.UndecidedLabel:
+			label, value = draw.Warn.Bold("? "+figure.Label), draw.Warn.Wrap(figure.Value, width-labelWidth)
 		}
 		block = append(block, value.Labelled(label.Fit(labelWidth))...)
 	}

@@ -1,6 +1,8 @@
 package advice
 
 import (
+	"slices"
+
 	"ackscope/probes"
 	"ackscope/runs"
 )
@@ -8,7 +10,7 @@ import (
 // Standing is what a run made of a claim.
 type Standing string
 
-// The standings. A claim whose run broke off or was stopped is still untried.
+// The standings. A claim whose run broke off, was stopped or could not tell is still untried.
 const (
 	Untried Standing = "not tried"
 	Backed  Standing = "backed"
@@ -19,7 +21,7 @@ const (
 func Rows(claims []Claim) []probes.Row {
 	rows := make([]probes.Row, len(claims))
 	for i, claim := range claims {
-		rows[i] = probes.RowOf(claim.Plan)
+		rows[i] = probes.RowOf(claim.Plan.Unasked())
 	}
 	return rows
 }
@@ -28,6 +30,8 @@ func Rows(claims []Claim) []probes.Row {
 func StandingOf(row probes.Row) Standing {
 	switch made := row.Runs(); {
 	case len(made) == 0 || made[0].Ended == runs.Errored || made[0].Ended == runs.Cancelled:
+		return Untried
+	case slices.ContainsFunc(made[0].Expectations, func(e runs.Expectation) bool { return e.Undecided != "" }):
 		return Untried
 	case len(made[0].Unmet()) > 0:
 		return Refuted

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/adrg/xdg"
+	"github.com/google/renameio/v2/maybe"
 )
 
 // Progress is, for each lesson, whether the latest prediction of each round was right.
@@ -64,12 +65,8 @@ func (d Diary) Note(l Lesson, round int, right bool) error {
 	}
 	progress.Note(l, round, right)
 	data, err := json.Marshal(progress)
-	draft := fmt.Sprintf("%s.%d", d.Path, os.Getpid())
 	if err == nil {
-		err = errors.Join(os.MkdirAll(filepath.Dir(d.Path), 0o777), os.WriteFile(draft, data, 0o666))
-	}
-	if err == nil {
-		err = os.Rename(draft, d.Path)
+		err = errors.Join(os.MkdirAll(filepath.Dir(d.Path), 0o777), maybe.WriteFile(d.Path, data, 0o666))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save your progress; set XDG_STATE_HOME to a writable folder: %w", err)

@@ -20,6 +20,10 @@ const (
 	askTimeout = 15 * time.Second
 	// quiet is how long nothing must happen before the broker is asked about messages that have no fate.
 	quiet = time.Second
+	// linger is how long nothing must come once all messages have a fate. A consumer may yet publish a copy of the poison.
+	linger = 5 * time.Second
+	// mostForeign is how many messages that the check did not publish it takes to end it.
+	mostForeign = 1000
 	// loopGrace is the time that the good messages get, once the poison is seen to loop.
 	loopGrace = 2 * time.Second
 	// mostFalseStarts is how often the command may end without having attached.
@@ -38,14 +42,15 @@ type Check struct {
 // trial is a check under way.
 type trial struct {
 	Check
-	journal   *runs.Journal
-	tally     runs.Tally
-	driver    brokers.Driver
-	reader    brokers.Reader
-	host      brokers.Host
-	witness   *witness.Witness
-	published []brokers.Message
-	attended  bool
+	journal         *runs.Journal
+	tally           runs.Tally
+	driver          brokers.Driver
+	reader          brokers.Reader
+	host            brokers.Host
+	witness         *witness.Witness
+	published       []brokers.Message
+	attended        bool
+	activityAtClose int
 }
 
 // Start publishes, runs the command and judges it, in the background.
@@ -107,7 +112,9 @@ func (t *trial) run(ctx context.Context, spec brokers.Spec) (runs.Ending, error)
 	t.journal.Record(runs.Event{Kind: runs.KindStep, Text: "Your command is running, with the queue in its environment."})
 	t.Command.keepRunning(environment, func(how string) { t.witness.Record(runs.Event{Kind: runs.KindNotice, Text: "the command " + how}) })
 	ended, err := t.follow(ctx)
-	if t.witness.Close(); err != nil {
+	t.activityAtClose = t.witness.Activity()
+	t.witness.Close()
+	if err != nil {
 		return "", err
 	}
 	return ended, t.conclude(ctx, ended)
@@ -116,6 +123,7 @@ func (t *trial) run(ctx context.Context, spec brokers.Spec) (runs.Ending, error)
 func (t *trial) prepare(ctx context.Context, spec brokers.Spec) (environment []string, err error) {
 	outline := t.Plan.Outline()
 	outline.Observed, spec.Record = true, t.journal.Record
+	spec.Bytes += int64(outline.Messages * max(len(t.Poison), len(t.Good)))
 	t.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: outline})
 	if err := t.driver.Create(ctx, spec); err != nil {
 		return nil, err
@@ -141,38 +149,63 @@ func (t *trial) prepare(ctx context.Context, spec brokers.Spec) (environment []s
 
 // follow returns once there is nothing more to learn.
 func (t *trial) follow(ctx context.Context) (runs.Ending, error) {
-	budget := time.After(t.Plan.Budget())
-	attempts, lastAttempt, loopingSince := 0, time.Now(), time.Time{}
+	deadline := time.Now().Add(t.Plan.Budget())
+	activity, lastActive, loopingSince := 0, time.Now(), time.Time{}
 	for {
 		select {
 		case <-ctx.Done():
 			return runs.Cancelled, nil
-		case <-budget:
-			return runs.Budget, nil
 		case <-time.After(t.witness.Flush()):
 		}
 		if err := ask(ctx, t.observe); err != nil {
 			return "", err
 		}
-		if now := t.attempts(); now != attempts || t.witness.Holding() > 0 {
-			attempts, lastAttempt = now, time.Now()
+		if now := t.witness.Activity(); now != activity || t.witness.Holding() > 0 {
+			activity, lastActive = now, time.Now()
 		}
-		if loopingSince.IsZero() && t.loops() && t.progress(t.poison()).Attempts > runs.DetailedAttempts {
+		if loopingSince.IsZero() && t.loopsBeyondDoubt() {
 			loopingSince = time.Now()
 		}
-		endings, _ := t.Command.endings()
-		switch open := t.open(); {
-		case len(open) == 0 && !t.Plan.Setup().BlindAcks:
-			return runs.Settled, nil
-		case !t.attended && endings >= mostFalseStarts, !loopingSince.IsZero() && (len(open) == 1 || time.Since(loopingSince) > loopGrace):
+		if t.hasSeenEnough(loopingSince) {
 			return runs.Budget, nil
-		case t.attended && time.Since(lastAttempt) > quiet:
+		}
+
+		quietFor := time.Since(lastActive)
+		if t.attended && quietFor > quiet {
 			// An ack that was only seen on its way counts once the broker shows that it has let go.
-			if drained, err := t.auditQuietly(ctx, attempts); err != nil || drained && len(t.open()) == 0 {
+			drained, err := t.auditQuietly(ctx, activity)
+			if err != nil || drained && len(t.open()) == 0 && quietFor >= linger {
 				return runs.Settled, err
 			}
 		}
+		// A consumer that has finished within the budget is not held to it while the check lingers.
+		lingering := len(t.open()) == 0 && lastActive.Before(deadline) && quietFor < linger
+		if time.Now().After(deadline) && !lingering {
+			return runs.Budget, nil
+		}
 	}
+}
+
+// loopsBeyondDoubt allows a consumer that counts for itself fifty attempts. One that never answers counts nothing.
+func (t *trial) loopsBeyondDoubt() bool {
+	attempts := t.progress(t.poison()).Attempts
+	if t.fateOf(t.poison()) != runs.Looping {
+		return attempts > runs.DetailedAttempts && t.witness.Copies() >= runs.DetailedAttempts
+	}
+	neverAnswered := !slices.ContainsFunc(t.answersTo(t.poison()), func(verb string) bool { return verb != witness.VerbTakenBack })
+	return attempts > runs.DetailedAttempts || neverAnswered && attempts > t.theReader().Rules.Tolerated()+1
+}
+
+// hasSeenEnough is true where more time would not change the verdict.
+func (t *trial) hasSeenEnough(loopingSince time.Time) bool {
+	if endings, _ := t.Command.endings(); !t.attended && endings >= mostFalseStarts {
+		return true
+	}
+	if loopingSince.IsZero() {
+		return t.witness.Foreign() > mostForeign
+	}
+	_, waiting := t.goodMessages()
+	return len(waiting) == 0 || time.Since(loopingSince) > loopGrace
 }
 
 func (t *trial) observe(ctx context.Context) error {
@@ -185,12 +218,13 @@ func (t *trial) observe(ctx context.Context) error {
 }
 
 // auditQuietly keeps what the broker infers only if no delivery has come meanwhile.
-func (t *trial) auditQuietly(ctx context.Context, attempts int) (drained bool, err error) {
+func (t *trial) auditQuietly(ctx context.Context, activity int) (drained bool, err error) {
 	err = ask(ctx, func(ctx context.Context) error {
-		audit, err := t.reader.Audit(ctx, t.open())
-		if t.witness.Flush(); err == nil && t.witness.Holding() == 0 && t.attempts() == attempts {
-			drained = audit.Drained
-			for _, verdict := range audit.Verdicts {
+		found, err := t.reader.Audit(ctx, t.open())
+		t.witness.Flush()
+		if err == nil && t.witness.Holding() == 0 && t.witness.Activity() == activity {
+			drained = found.Drained
+			for _, verdict := range found.Verdicts {
 				t.journal.Record(verdict)
 			}
 		}
@@ -207,13 +241,6 @@ func (t *trial) theReader() *runs.Reader {
 func (t *trial) poison() int                        { return t.tally.Plan.FailOn.N }
 func (t *trial) progress(message int) runs.Progress { return t.theReader().Progress(message) }
 func (t *trial) fateOf(message int) runs.Fate       { return t.tally.Fate(t.theReader(), message) }
-
-func (t *trial) attempts() (total int) {
-	for _, m := range t.published {
-		total += t.progress(m.Number).Attempts
-	}
-	return total
-}
 
 func (t *trial) open() []brokers.Message {
 	return slices.DeleteFunc(slices.Clone(t.published), func(m brokers.Message) bool { return t.progress(m.Number).Resolved() })

@@ -2,6 +2,7 @@
 package own
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -21,6 +22,8 @@ type sighting struct {
 	length time.Duration
 	// look returns when ctx ends, or with what went wrong. It is called even if the run cannot be saved.
 	look func(ctx context.Context, w *witness.Witness) error
+	// finish has the last word once look has returned. It may be nil.
+	finish func(record func(runs.Event)) error
 }
 
 var errTimeIsUp = errors.New("the time is up")
@@ -45,6 +48,10 @@ func (s sighting) start(ctx context.Context, store runs.Store) (*probes.Live, er
 			defer cancel()
 		}
 		err := s.lookOn(ctx, w)
+		if s.finish != nil {
+			finishErr := s.finish(journal.Record)
+			err = cmp.Or(err, finishErr)
+		}
 		end := runs.Event{Kind: runs.KindEnd, Ended: runs.Cancelled}
 		if err != nil {
 			end.Ended, end.Text = runs.Errored, err.Error()
@@ -70,8 +77,7 @@ func (s sighting) lookOn(ctx context.Context, w *witness.Witness) error {
 		case <-ctx.Done():
 			w.Close()
 			letGo()
-			<-ended //nolint:errcheck // by now it can only tell of the stop
-			return nil
+			return <-ended
 		case <-time.After(w.Flush()):
 		}
 	}

@@ -28,11 +28,13 @@ const (
 
 // Value is a table, an array, or a scalar as text: 5 and "5" are the same.
 type Value struct {
-	Key   string // as it is written; an array's elements have the array's
-	Line  int
-	Kind  Kind
-	Text  string
-	Items []*Value // a table's entries or an array's elements, in order
+	Key  string // as it is written; an array's elements have the array's
+	Line int
+	Kind Kind
+	Text string // as a name or a number: in plain letters, and 5 for 5.0
+	// Written is a string as the file has it, and otherwise Text.
+	Written string
+	Items   []*Value // a table's entries or an array's elements, in order
 
 	byKey map[string]*Value
 }
@@ -70,7 +72,7 @@ type parser struct {
 
 // Parse returns the root table of text that Decode has given. Its errors are Mistakes.
 func Parse(text string) (*Value, error) {
-	data := []byte(lowerBooleans(text))
+	data := []byte(plainSyntax(text))
 	p := &parser{lineStarts: []int{0}}
 	for i, b := range data {
 		if b == '\n' {
@@ -107,7 +109,7 @@ func (p *parser) lineAt(offset int) int {
 // keys gives the parts of a dotted key, as empty tables.
 func (p *parser) keys(e *unstable.Node) (parts []*Value, _ error) {
 	for it := e.Key(); it.Next(); {
-		parts = append(parts, &Value{Key: string(it.Node().Data), Line: p.lineAt(int(it.Node().Raw.Offset)), Kind: Table})
+		parts = append(parts, &Value{Key: Plain(string(it.Node().Data)), Line: p.lineAt(int(it.Node().Raw.Offset)), Kind: Table})
 	}
 	if len(parts) > deepest {
 		return nil, parts[0].Errorf("the key has more than %d parts", deepest)
@@ -202,6 +204,10 @@ func (p *parser) fill(v *Value, node *unstable.Node, depth int) (err error) {
 		}
 	default:
 		v.Kind, v.Text = Scalar, scalar(node)
+		v.Written = v.Text
+		if node.Kind == unstable.String {
+			v.Written = strings.TrimSpace(string(node.Data))
+		}
 	}
 	return err
 }
@@ -210,7 +216,7 @@ func (p *parser) fill(v *Value, node *unstable.Node, depth int) (err error) {
 var wholeFloat = regexp.MustCompile(`^([+-]?\d+)\.00?$`)
 
 func scalar(node *unstable.Node) string {
-	text := strings.TrimSpace(string(node.Data))
+	text := strings.TrimSpace(Plain(string(node.Data)))
 	if n, err := strconv.ParseInt(text, 0, 64); err == nil && node.Kind == unstable.Integer {
 		return strconv.FormatInt(n, 10)
 	}

@@ -62,7 +62,7 @@ func Parsed(parse func(text string) (string, error)) func(*Value) error {
 	}
 }
 
-// TextInto makes a reader that stores a value as it is.
+// TextInto makes a reader that stores a name or a number.
 func TextInto(into *string) func(*Value) error {
 	return Parsed(func(text string) (string, error) {
 		*into = text
@@ -70,12 +70,24 @@ func TextInto(into *string) func(*Value) error {
 	})
 }
 
-// ProseInto is TextInto for text that may be broken over lines.
+// WrittenInto makes a reader that stores text as the file has it.
+func WrittenInto(into *string) func(*Value) error {
+	return func(v *Value) error {
+		if err := TextInto(into)(v); err != nil {
+			return err
+		}
+		*into = v.Written
+		return nil
+	}
+}
+
+// ProseInto is WrittenInto for text that may be broken over lines.
 func ProseInto(into *string) func(*Value) error {
-	return Parsed(func(text string) (string, error) {
-		*into = strings.Join(strings.Fields(text), " ")
-		return text, nil
-	})
+	return func(v *Value) error {
+		err := WrittenInto(into)(v)
+		*into = strings.Join(strings.Fields(*into), " ")
+		return err
+	}
 }
 
 // EachTable makes a reader for an array of tables.

@@ -14,14 +14,13 @@ import (
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Decode turns a file's bytes into text, by its byte-order mark if it has one. No-break
-// spaces and full-width letters, as pasted from a web page, become plain ones. Its errors are Mistakes.
+// Decode turns a file's bytes into text, by its byte-order mark if it has one. Its errors are Mistakes.
 func Decode(data []byte) (string, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil {
 		return "", Mistake{1, err}
 	}
-	text, number := lineEnds.Replace(norm.NFKC.String(string(data))), 0
+	text, number := lineEnds.Replace(string(data)), 0
 	for line := range strings.Lines(text) {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return "", Mistake{number, errors.New("this is not UTF-8 text, nor UTF-16 with a byte-order mark; save the file as UTF-8")}
@@ -32,8 +31,26 @@ func Decode(data []byte) (string, error) {
 
 var boolean = regexp.MustCompile(`(?im)(=[ \t]*)(true|false)([ \t]*(?:[,}#]|$))`)
 
-// lowerBooleans lets True and FALSE through, which TOML itself does not.
-func lowerBooleans(text string) string { return boolean.ReplaceAllStringFunc(text, strings.ToLower) }
+// literal matches a comment or a string in each of TOML's four forms.
+var literal = regexp.MustCompile(`#[^\n]*|(?s:"""(?:\\.|[^\\])*?"{3,5})|(?s:'''.*?'{3,5})|"(?:\\.|[^"\\\n])*"|'[^'\n]*'`)
+
+// plainSyntax mends what lies between the strings, and leaves those as they are. No-break spaces and full-width
+// letters, as pasted from a web page, become plain ones. True and FALSE, which TOML refuses, get small letters.
+func plainSyntax(text string) string {
+	var plain strings.Builder
+	mend := func(syntax string) { plain.WriteString(boolean.ReplaceAllStringFunc(Plain(syntax), strings.ToLower)) }
+	next := 0
+	for _, span := range literal.FindAllStringIndex(text, -1) {
+		mend(text[next:span[0]])
+		plain.WriteString(text[span[0]:span[1]])
+		next = span[1]
+	}
+	mend(text[next:])
+	return plain.String()
+}
+
+// Plain gives text with its no-break spaces and full-width letters as plain ones. It is for names and numbers, not for prose.
+func Plain(text string) string { return norm.NFKC.String(text) }
 
 // slips are the usual reasons for a line not being TOML, the most certain first.
 var slips = []struct {

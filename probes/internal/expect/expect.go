@@ -27,7 +27,7 @@ type Expectation struct {
 
 const contains = "contains"
 
-var comparison = regexp.MustCompile(`(?is)^(<=|>=|=<|=>|!=|==|=|<|>|≤|≥|` + contains + `\s)\s*(.*)$`)
+var comparison = regexp.MustCompile(`(?is)^(<=|>=|=<|=>|!=|==|=|<|>|≤|≥|` + contains + `[\s\p{Zs}])[\s\p{Zs}]*(.*)$`)
 
 var usualOperator = strings.NewReplacer("==", "=", "=<", "<=", "=>", ">=", "≤", "<=", "≥", ">=")
 
@@ -55,18 +55,11 @@ func parse(table *document.Value, above []string) (all []Expectation, _ error) {
 }
 
 func newExpectation(names []string, entry *document.Value) (e Expectation, err error) {
-	e = Expectation{Line: entry.Line, operator: "=", want: []string{entry.Text}, isList: entry.Kind == document.Array}
+	e = Expectation{Line: entry.Line, operator: "=", isList: entry.Kind == document.Array}
 	if e.path, err = resolve(names); err != nil {
 		return e, err
 	}
-	if e.isList {
-		e.want = nil
-		for _, element := range entry.Items {
-			e.want = append(e.want, element.Text)
-		}
-	} else if found := comparison.FindStringSubmatch(entry.Text); found != nil {
-		e.operator, e.want[0] = usualOperator.Replace(strings.ToLower(strings.TrimSpace(found[1]))), found[2]
-	}
+	e.readWanted(entry)
 
 	compared := e.path.leaf
 	switch list := compared.Kind() == reflect.Slice; {
@@ -91,6 +84,38 @@ func newExpectation(names []string, entry *document.Value) (e Expectation, err e
 	}
 	return e, nil
 }
+
+// readWanted takes text as it is written, and a number or a word in its plain form.
+func (e *Expectation) readWanted(entry *document.Value) {
+	isText := e.path.leaf == reflect.TypeFor[string]()
+	// Unless it is given elements, a list is compared with a number, which is its length.
+	if e.path.leaf.Kind() == reflect.Slice && (e.isList || strings.HasPrefix(strings.ToLower(entry.Text), contains)) {
+		isText = labelType(e.path.leaf.Elem()) == reflect.TypeFor[string]()
+	}
+	values := []*document.Value{entry}
+	if e.isList {
+		values = entry.Items
+	}
+	for _, value := range values {
+		if isText {
+			e.want = append(e.want, value.Written)
+		} else {
+			e.want = append(e.want, value.Text)
+		}
+	}
+	if e.isList {
+		return
+	}
+	if found := comparison.FindStringSubmatch(e.want[0]); found != nil {
+		e.operator = usualOperator.Replace(strings.ToLower(strings.TrimSpace(found[1])))
+		e.want[0] = found[2]
+	}
+}
+
+// sameText lets case, no-break spaces and full-width letters make no difference.
+func sameText(a, b string) bool { return foldText(a) == foldText(b) }
+
+func foldText(text string) string { return strings.ToLower(document.Plain(text)) }
 
 // normalize checks a wanted value against the type that it will meet, and spells it as a result would.
 func normalize(want string, t reflect.Type, operator string) (string, error) {
@@ -138,9 +163,9 @@ func (e Expectation) Check(run runs.Run) runs.Expectation {
 	}
 	switch checked.Got = list(got); {
 	case e.isList:
-		checked.Held = slices.EqualFunc(got, e.want, strings.EqualFold)
+		checked.Held = slices.EqualFunc(got, e.want, sameText)
 	case e.operator == contains:
-		checked.Held = slices.ContainsFunc(got, func(item string) bool { return strings.EqualFold(item, e.want[0]) })
+		checked.Held = slices.ContainsFunc(got, func(item string) bool { return sameText(item, e.want[0]) })
 	default:
 		checked.Got, checked.Held = fmt.Sprintf("%d: %s", len(got), checked.Got), e.holdsFor(strconv.Itoa(len(got)))
 	}
@@ -153,7 +178,7 @@ func (e Expectation) holdsFor(got string) bool {
 	wantNumber, _ := strconv.Atoi(want)
 	switch order := cmp.Compare(gotNumber, wantNumber); e.operator {
 	case contains:
-		return strings.Contains(strings.ToLower(got), strings.ToLower(want))
+		return strings.Contains(foldText(got), foldText(want))
 	case "<":
 		return order < 0
 	case "<=":
@@ -163,7 +188,7 @@ func (e Expectation) holdsFor(got string) bool {
 	case ">=":
 		return order >= 0
 	}
-	return strings.EqualFold(got, want) == (e.operator == "=")
+	return sameText(got, want) == (e.operator == "=")
 }
 
 func (e Expectation) wanted() string {

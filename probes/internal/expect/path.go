@@ -70,7 +70,7 @@ func resolve(names []string) (path, error) {
 		names = names[1:]
 	}
 	p := path{leaf: reflect.TypeFor[subject]()}
-	for _, name := range names {
+	for _, name := range withKeysWhole(names) {
 		name, next, err := p.step(name)
 		if err != nil {
 			return p, err
@@ -87,6 +87,27 @@ func resolve(names []string) (path, error) {
 		return p, fmt.Errorf("%s has several parts; add the name of one after a dot, as in fates.handled", p)
 	}
 	return p, nil
+}
+
+// withKeysWhole joins the parts of a message key that has dots. One follows by_key, up to a field
+// of its record, and one follows table, to the end.
+func withKeysWhole(names []string) []string {
+	keyFields, _ := fieldsOf(reflect.TypeFor[runs.KeyResult]())
+	start, end := 0, len(names)
+	switch {
+	case len(names) > 2 && spelling.Fold(names[0]) == spelling.Fold("by_key"):
+		start = 1
+		field := slices.IndexFunc(names[2:], func(name string) bool { return spelling.Index(keyFields, name) >= 0 })
+		if field < 0 {
+			return names // so that the error names the field that is misspelt
+		}
+		end = 2 + field
+	case len(names) > 3 && spelling.Fold(names[2]) == "table":
+		start = 3
+	default:
+		return names
+	}
+	return slices.Concat(names[:start], []string{strings.Join(names[start:end], ".")}, names[end:])
 }
 
 // step returns the usual spelling of the next name, and the type that it leads to.
@@ -160,6 +181,10 @@ func child(v reflect.Value, name string) (_ reflect.Value, names []string) {
 		for _, element := range v.Seq2() {
 			names, parts = append(names, text(element)), append(parts, element)
 		}
+	}
+	// Message keys may differ only in case or separators, so the exact name comes first.
+	if i := slices.Index(names, name); i >= 0 {
+		return parts[i], nil
 	}
 	if i := spelling.Index(names, name); i >= 0 {
 		return parts[i], nil
