@@ -40,7 +40,7 @@ func TestLongAStockKafkaGivesTheSameOutcomes(t *testing.T) {
 	testSideBySide(t, slices.DeleteFunc(rowsOn("kafka", published, further), func(r row) bool { return r.experiment == "retention" }), "--kafka", address)
 
 	run := runJSON(t, "run", "retention", "kafka-group", "--kafka", address)[0]
-	if !slices.ContainsFunc(runs.Fold(run.Events).Notices, func(n string) bool { return strings.Contains(n, "only every 5m") }) {
+	if !warns("only every 5m")(run) {
 		t.Error("the run does not say why nothing expired")
 	}
 }

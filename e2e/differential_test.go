@@ -24,7 +24,7 @@ import (
 
 var (
 	scenarios = flag.Int("scenarios", 32, "how many scenarios the differential test draws for each broker")
-	seed      = flag.Uint64("seed", 1, "the seed of the differential test")
+	seed      = flag.Uint64("seed", 1, "the seed of the differential test and the campaign")
 )
 
 func (d drawn) plan(dir string, setups []brokers.Setup) (probes.Plan, error) {

@@ -36,23 +36,20 @@ func TestLabCleansUpAfterAKilledRunOnEverySetup(t *testing.T) {
 	}
 }
 
-// fragile is a broker of each product that a test may harm, each behind a link.
+// fragile is a broker of each product that a test may harm, each behind a network.
 type fragile struct {
 	choices   connect.Choices
-	links     []*link
+	network   *network
 	processes []*os.Process
 	held      func() []string
 }
 
 func startFragile(t *testing.T) fragile {
-	kafkaBehind, streamBehind := freeAddress(t), freeAddress(t)
-	toKafka, toStream := startLink(t, kafkaBehind), startLink(t, streamBehind)
-	kafka := startKafka(t, 1, []listener{{"LINK", "PLAINTEXT", kafkaBehind, toKafka.address}}, slices.Concat(oneNode, brisk)...)[0]
-	rabbit, nats := startRabbit(t, "stream.listeners.tcp.2 = "+streamBehind, "stream.advertised_port = "+portOf(toStream.address)), startNATS(t)
-	toRabbit, toNATS := startLink(t, strings.TrimPrefix(rabbit.Address, "amqp://")), startLink(t, nats.address)
+	kafka := startKafka(t, 1, nil, slices.Concat(oneNode, brisk)...)[0]
+	rabbit, nats, network := startRabbit(t), startNATS(t), newNetwork(t)
 	return fragile{
-		choices: connect.Choices{Kafka: toKafka.address, RabbitMQ: toRabbit.address + "?stream_port=" + portOf(toStream.address), NATS: toNATS.address},
-		links:   []*link{toKafka, toStream, toRabbit, toNATS}, processes: []*os.Process{kafka.Process, rabbit.Process, nats.Process},
+		choices: connect.Choices{Kafka: network.forward(kafka.address), RabbitMQ: network.forwardRabbit(rabbit.Node), NATS: network.forward(nats.address)},
+		network: network, processes: []*os.Process{kafka.Process, rabbit.Process, nats.Process},
 		held: func() []string {
 			return slices.Concat(heldByKafka(t, kafka.address), heldByRabbitMQ(t, rabbit.Node), heldByNATS(t, nats.address))
 		},
@@ -63,10 +60,9 @@ func (f fragile) flags() []string {
 	return []string{"--kafka", f.choices.Kafka, "--rabbitmq", f.choices.RabbitMQ, "--nats", f.choices.NATS}
 }
 
-func (f fragile) setCut(cut bool) {
-	for _, l := range f.links {
-		l.setCut(cut)
-	}
+func (n *network) forwardRabbit(node lab.Node) string {
+	streamPort := portOf(n.forward(fmt.Sprint("127.0.0.1:", node.StreamPort)))
+	return n.forward(strings.TrimPrefix(node.Address, "amqp://")) + "?stream_port=" + streamPort
 }
 
 func (f fragile) signal(signal os.Signal) {
@@ -82,7 +78,7 @@ func TestLabALostBrokerGivesAnErrorAndNoVerdict(t *testing.T) {
 		name       string
 		harm, mend func()
 	}{
-		{"cut off", func() { f.setCut(true) }, func() { f.setCut(false) }},
+		{"cut off", f.network.cut, f.network.mend},
 		{"stalled", func() { f.signal(syscall.SIGSTOP) }, func() { f.signal(syscall.SIGCONT) }},
 		{"killed", func() { f.signal(syscall.SIGKILL) }, nil},
 	} {

@@ -57,7 +57,7 @@ func heldByKafka(t *testing.T, address string) []string {
 
 func listedByRabbitMQ(t *testing.T, node lab.Node, kind string) (held []string) {
 	t.Helper()
-	request, err := http.NewRequestWithContext(lasting(t), http.MethodGet, node.Management+"/api/"+kind, nil)
+	request, err := http.NewRequestWithContext(lasting(t), http.MethodGet, node.Management+"/api/"+kind+"?disable_stats=true", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -44,6 +44,12 @@ func buildAndTest(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(scratch)
+	if program := os.Getenv("E2E_PROGRAM"); program != "" {
+		// Another build is tested, such as an older one that a new test must fail on.
+		bin := filepath.Join(scratch, "bin")
+		must(0, errors.Join(os.Mkdir(bin, 0o700), os.Symlink(program, filepath.Join(bin, "ackscope"))))
+		return around(m.Run)
+	}
 	build := []string{"build", "-o", filepath.Join(scratch, "bin") + string(filepath.Separator)}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build = append(build, "-race")

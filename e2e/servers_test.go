@@ -3,7 +3,6 @@ package e2e
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -153,60 +152,4 @@ func heldByNATS(t *testing.T, address string) (streams []string) {
 		streams = append(streams, name)
 	}
 	return streams
-}
-
-// link is a network between a client and a broker that can be cut.
-type link struct {
-	address string
-
-	mu    sync.Mutex
-	conns []net.Conn
-	isCut bool
-}
-
-func startLink(t testing.TB, target string) *link {
-	t.Helper()
-	l := &link{address: freeAddress(t)}
-	listener, err := net.Listen("tcp", l.address)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = listener.Close()
-		l.setCut(true)
-	})
-	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			l.join(near, target)
-		}
-	}()
-	return l
-}
-
-func (l *link) join(near net.Conn, target string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	far, err := net.Dial("tcp", target)
-	if err != nil {
-		_ = near.Close()
-		return
-	}
-	l.conns = append(l.conns, near, far)
-	for _, pair := range [][2]net.Conn{{near, far}, {far, near}} {
-		go func(isCut bool) {
-			if !isCut {
-				_, _ = io.Copy(pair[0], pair[1])
-			}
-			_ = pair[0].Close()
-		}(l.isCut)
-	}
-}
-
-func (l *link) setCut(cut bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, conn := range l.conns {
-		_ = conn.Close()
-	}
-	l.conns, l.isCut = nil, cut
 }
