@@ -36,11 +36,12 @@ type campaign struct {
 	nats   string
 	setups []brokers.Setup
 
-	mu       sync.Mutex
-	counted  int
-	endings  map[string]int
-	slowest  time.Duration // after a fault
-	failures int
+	mu          sync.Mutex
+	counted     int
+	endings     map[string]int
+	slowest     time.Duration // exit after the broker was cut off
+	slowestDraw int
+	failures    int
 }
 
 func newCampaign(t *testing.T) *campaign {
@@ -68,7 +69,7 @@ func (c *campaign) play(wanted int, faulted bool) {
 		s, f := c.draw(n, faulted)
 		together.Go(func() error {
 			o := c.try(s, f)
-			if c.note(o, o.struck || !faulted) {
+			if c.note(n, o, o.struck || !faulted) {
 				c.report(n, s, f, o)
 			} else {
 				_ = os.RemoveAll(o.dir)
@@ -77,8 +78,8 @@ func (c *campaign) play(wanted int, faulted bool) {
 		})
 	}
 	_ = together.Wait()
-	c.t.Logf("seed %d: %d runs, %d failed; they ended as %v; the slowest exit after a fault took %s",
-		*seed, c.counted, c.failures, c.endings, c.slowest.Round(time.Second))
+	c.t.Logf("seed %d: %d runs, %d failed; they ended as %v; the slowest exit after the broker was cut off took %s (-first %d)",
+		*seed, c.counted, c.failures, c.endings, c.slowest.Round(time.Second), c.slowestDraw)
 }
 
 // draw gives the same scenario and fault for the same seed and number.
@@ -117,13 +118,15 @@ func (c *campaign) count() int {
 	return c.counted
 }
 
-func (c *campaign) note(o outcome, counts bool) (failed bool) {
+func (c *campaign) note(n int, o outcome, counts bool) (failed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if counts {
 		c.counted++
 		c.endings[o.ended]++
-		c.slowest = max(c.slowest, o.afterFault)
+	}
+	if o.afterFault > c.slowest {
+		c.slowest, c.slowestDraw = o.afterFault, n
 	}
 	if len(o.broken) > 0 {
 		c.failures++

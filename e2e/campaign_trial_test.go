@@ -45,7 +45,7 @@ type outcome struct {
 	broken []string
 	struck bool
 	ended  string
-	// afterFault is how long the program went on after the fault.
+	// afterFault is how long the program went on after the broker was cut off for good.
 	afterFault time.Duration
 	dir        string
 }
@@ -62,7 +62,7 @@ func (c *campaign) try(s scenario, f fault) outcome {
 	o := outcome{struck: !tr.struck.IsZero(), dir: tr.dir, ended: "no run"}
 	if !o.struck {
 		tr.fault = fault{}
-	} else {
+	} else if f.cutsOff && f.lasts {
 		o.afterFault = tr.exited.Sub(tr.struck)
 	}
 	file, problem := tr.runFile()

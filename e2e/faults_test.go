@@ -121,8 +121,7 @@ func TestAFullDiskIsReportedAndDamagesNoEarlierRun(t *testing.T) {
 	for blocks, want := range map[string]int{"0": 2, "16": 3} {
 		cmd := ackscope(args...)
 		isolate(t, cmd)
-		cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", "ulimit -f " + blocks + `; exec "$@"`, "sh"}, cmd.Args...)
-		if _, stderr, code := finish(t, cmd); code != want || !strings.Contains(stderr, "file too large") || !strings.Contains(stderr, "--runs-dir") {
+		if _, stderr, code := finish(t, withFileLimit(cmd, blocks)); code != want || !strings.Contains(stderr, "file too large") || !strings.Contains(stderr, "--runs-dir") {
 			t.Errorf("with %s blocks it exits %d: %s", blocks, code, stderr)
 		}
 	}

@@ -39,14 +39,10 @@ func TestLabKafkaLogins(t *testing.T) {
 		}
 	}
 	// Alice gets just the rights that the doctor names, under team., and under topics. only those on topics.
-	for _, rights := range []*kadm.ACLBuilder{
-		kadm.NewACLs().Topics("team.", "topics.").Operations(kadm.OpCreate, kadm.OpWrite, kadm.OpRead, kadm.OpDelete),
-		kadm.NewACLs().Groups("team.").Operations(kadm.OpRead, kadm.OpDelete, kadm.OpAlterConfigs),
-	} {
-		if _, err := admin.CreateACLs(t.Context(), rights.Allow("User:alice").ResourcePatternType(kadm.ACLPatternPrefixed)); err != nil {
-			t.Fatal(err)
-		}
+	for _, needs := range listedNeeds(t, "kafka", "team.") {
+		grantListed(t, admin, "alice", needs)
 	}
+	grantListed(t, admin, "alice", "Create, Write, Read and Delete on topics topics.*")
 	t.Cleanup(func() { requireEmpty(t, func() []string { return heldByKafka(t, node.address) }) })
 
 	file := func(prefix string, lines ...string) []string {
@@ -65,7 +61,7 @@ func TestLabKafkaLogins(t *testing.T) {
 		{name: "mutual TLS", flags: append(file("any", "security.protocol=SSL", "ssl.ca.location="+c.authority,
 			"ssl.certificate.location="+c.client.certificate, "ssl.key.location="+c.client.key), "--kafka", mutual)},
 		{name: "wrong password", flags: kcat("team.", "SCRAM-SHA-512", tell), code: 3, says: "refused the login"},
-		{name: "no right to topics", flags: kcat("other", "PLAIN", password), code: 3, says: "grant Create, Write, Read and Delete on topics"},
+		{name: "no right to topics", flags: kcat("other", "PLAIN", password), code: 3, says: "grant Create, Write, Read and Delete .* on topics"},
 		{name: "no right to groups", flags: kcat("topics.", "PLAIN", password), code: 3, says: "grant Read and Delete .* on groups"},
 		{name: "no client certificate", flags: file("any", "bootstrap.servers="+mutual, "security.protocol=SSL", "ssl.ca.location="+c.authority), code: 3, says: "ssl.certificate.location"},
 		{name: "unknown authority", flags: file("any", "bootstrap.servers="+mutual, "security.protocol=SSL"), code: 3, says: "name your CA"},
@@ -84,7 +80,7 @@ func TestLabRabbitMQLogins(t *testing.T) {
 		"ssl_options.verify = verify_peer", "ssl_options.fail_if_no_peer_cert = true").Node
 	manage(t, node, http.MethodPut, "vhosts/team%2Fa", "{}")
 	manage(t, node, http.MethodPut, "users/alice", fmt.Sprintf(`{"password": %q, "tags": "management"}`, password))
-	manage(t, node, http.MethodPut, "permissions/team%2Fa/alice", `{"configure": "^team-", "write": "^(team-|amq.default$)", "read": "^team-"}`)
+	manage(t, node, http.MethodPut, "permissions/team%2Fa/alice", rabbitPermissions(t, listedNeeds(t, "rabbitmq", "team")["rabbitmq-quorum"]))
 	t.Cleanup(func() { requireEmpty(t, func() []string { return heldByRabbitMQ(t, node) }) })
 
 	trust := "?cacertfile=" + c.authority
@@ -94,6 +90,13 @@ func TestLabRabbitMQLogins(t *testing.T) {
 	}
 	good := at(alice, "/team%2Fa"+mutual)
 	login{name: "a private CA, a client certificate and a vhost", flags: good}.try(t, "rabbitmq-quorum", "rabbitmq-stream", "rabbitmq-superstream")
+	t.Run("the listed rights are enough for a dead-letter queue and for copies", func(t *testing.T) {
+		testRows(t, []row{
+			{"poison", "rabbitmq-quorum", "on-fail=reject", []check{givesUp(runs.DeadLettered, 6)}},
+			{"poison", "rabbitmq-stream", "on-fail=set-aside", []check{givesUp(runs.DeadLettered, 1)}},
+			{"poison", "rabbitmq-superstream", "on-fail=set-aside", []check{givesUp(runs.DeadLettered, 1)}},
+		}, good...)
+	})
 	login{name: "no stream plugin", flags: at(alice, "/team%2Fa"+strings.Replace(mutual, "port="+portOf(stream), "port="+portOf(freeAddress(t)), 1)), code: 3, says: "rabbitmq-plugins enable"}.try(t, "rabbitmq-superstream")
 	for _, l := range []login{
 		{name: "a node that is down comes first", flags: []string{"--prefix", "team", "--rabbitmq", "amqp://" + alice + "@" + freeAddress(t) + "," + good[3]}},
@@ -109,11 +112,14 @@ func TestLabRabbitMQLogins(t *testing.T) {
 }
 
 func TestLabAPolicyIsRecordedAndItsDeadLetterQueueSpared(t *testing.T) {
-	node := labNodes(t)[lab.RabbitMQ]
+	defer requireNoLeftovers(t)
+	testPolicy(t, labNodes(t)[lab.RabbitMQ])
+}
+
+func testPolicy(t *testing.T, node lab.Node) {
 	manage(t, node, http.MethodPut, "queues/%2F/real-dead", `{"durable": true}`)
 	manage(t, node, http.MethodPut, "policies/%2F/house", `{"pattern": "^policed", "apply-to": "queues",
 		"definition": {"delivery-limit": 2, "dead-letter-exchange": "", "dead-letter-routing-key": "real-dead"}}`)
-	defer requireNoLeftovers(t)
 	defer manage(t, node, http.MethodDelete, "queues/%2F/real-dead", "")
 	defer manage(t, node, http.MethodDelete, "policies/%2F/house", "")
 	args := []string{"run", "poison", "rabbitmq-quorum", "--prefix", "policed", "--rabbitmq", node.Address, "--rabbitmq-management", node.Management, "--set", "on-fail=reject"}

@@ -44,15 +44,37 @@ func TestLabTapAndCheckWithPika(t *testing.T) {
 		{pika("hang"), "budget=8s", 1, "the poison blocks.* 5 good messages waited"},
 		{pika("reject-slowly"), "limit=40 budget=8s", 3, "still at work when the budget of 8s ran out"},
 		{pika("copy"), "", 1, "the poison loops.* publishes copies"},
-		{pika("copy-the-body"), "budget=8s", 3, "that the check did not publish"},
+		{pika("copy-the-body"), "", 1, "the poison loops.* publishes copies"},
+		{pika("copy-and-discard"), "", 1, "the poison loops.* publishes copies"},
+		{pika("copy-the-body-and-discard"), "", 1, "the poison loops.* publishes copies"},
+		{pika("discard-and-copy-later"), "limit=1 budget=10s", 1, "the poison loops.* publishes copies"},
+		{pika("copy-anew"), "budget=8s", 3, "that the check did not publish"},
+		{pika("copy-twice"), "", 0, "dead-lettered after 3 attempts, and all 10"},
 		{pika("redeclare"), "", 3, `never attached, and its command ended .*exit status 1`},
-		{pika("hang"), "limit=1 ack-timeout=1s", 1, "only because .* counts a timeout"},
+		{pika("hang"), "limit=1 ack-timeout=1s", 1, byVersion(t, "only because .* counts a timeout", timeoutsLoop)},
 		{pika("answer-twice", "10"), "limit=0", 1, "good messages were lost with the poison: #6-10 ended dead-lettered"},
 		{pika("auto-ack"), "", 1, "silently dropped: with auto-ack"},
 		{pika("swallow"), "", 3, "never failed"},
 	} {
 		c.try(t, "rabbitmq-quorum", onTheLab...)
 	}
+}
+
+const timeoutsLoop = "the poison loops: it came [3-9] times, and the handler did not answer before the consumer timeout"
+
+// byVersion chooses an expectation by whether the lab's RabbitMQ is older than 4.3.
+func byVersion[T any](t testing.TB, before43, from43 T) T {
+	if labNodes(t)[lab.RabbitMQ].Version < "4.3" {
+		return before43
+	}
+	return from43
+}
+
+// The lab has no 4.3 unless one is on PATH, so what check says there is also tried on the stand-in.
+func TestLabCheckUnderTheRulesOf43(t *testing.T) {
+	address := startStandIn(t)
+	checkCase{pika("hang"), "limit=1 ack-timeout=1s", 1, timeoutsLoop}.try(t, "rabbitmq-quorum", "--rabbitmq", address)
+	checkCase{pika("nack"), "", 1, "the poison loops.* nack"}.try(t, "rabbitmq-quorum", "--rabbitmq", address)
 }
 
 func TestLongTapAndCheckWithAmqplib(t *testing.T) {
@@ -86,14 +108,21 @@ func testAClient(t *testing.T, consumer func(onFail string) []string) {
 	address := labNodes(t)[lab.RabbitMQ].Address
 	for _, verb := range []string{"nack", "reject"} {
 		t.Run("tap "+verb, func(t *testing.T) {
-			// The lab's RabbitMQ counts both verbs, so the broker itself says how many there must be.
+			// Where the broker counts the verb, it says itself how many there must be. From 4.3 a nack has no end.
+			counted := verb == "reject" || byVersion(t, true, false)
 			declare(t, address, "orders", 69, slices.Insert(slices.Repeat([]string{"fine"}, 2000), 1000, "poison")...)
 			tap, url := startTap(t, address)
-			startConsumer(t, consumer(verb), "ACKSCOPE_URL="+url, "ACKSCOPE_QUEUE=orders")
+			// At a prefetch of 1, a message that loops on 4.3 would hold up the rest.
+			startConsumer(t, append(consumer(verb), "10"), "ACKSCOPE_URL="+url, "ACKSCOPE_QUEUE=orders")
 			want := runs.Counters{"ack": 2000, verb: 70}
-			tap.await(t, func(run runs.Run) bool { return reflect.DeepEqual(run.Result.Answers, want) })
+			tap.await(t, func(run runs.Run) bool {
+				return run.Result.Answers["ack"] == want["ack"] && run.Result.Answers[verb] >= 70
+			})
 			run := tap.stop(t)
-			if r := run.Result; !reflect.DeepEqual(r.Answers, want) || r.Handled != 2000 || r.Gauges[runs.GaugeMessages] != 2001 || r.Failing.Attempts != 70 ||
+			if !counted {
+				want[verb] = run.Result.Answers[verb]
+			}
+			if r := run.Result; !reflect.DeepEqual(r.Answers, want) || r.Handled != 2000 || r.Gauges[runs.GaugeMessages] != 2001 || counted && r.Failing.Attempts != 70 ||
 				!warns("is looping")(run) || warns(`from RabbitMQ 4\.3`)(run) != (verb == "nack") {
 				t.Errorf("it saw %+v, and %+v", r, r.Failing)
 			}
@@ -102,7 +131,7 @@ func testAClient(t *testing.T, consumer func(onFail string) []string) {
 			}
 		})
 	}
-	checkCase{consumer("nack"), "", 1, `dead-lettered after 6 attempts only because .* From 4\.3`}.try(t, "rabbitmq-quorum", onTheLab...)
+	checkCase{consumer("nack"), "", 1, byVersion(t, `dead-lettered after 6 attempts only because .* From 4\.3`, "the poison loops.* nack")}.try(t, "rabbitmq-quorum", onTheLab...)
 	checkCase{consumer("reject"), "", 0, "dead-lettered after 6 attempts, and all 10"}.try(t, "rabbitmq-quorum", onTheLab...)
 }
 

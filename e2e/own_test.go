@@ -54,7 +54,8 @@ func natsWorker(onFail string) []string { return []string{os.Args[0], natsWorker
 func TestCheckJudgesANATSConsumer(t *testing.T) {
 	for _, c := range []checkCase{
 		{natsWorker("nak"), "", 0, "exhausted after 5 attempts, and all 10"},
-		{natsWorker("term"), "", 0, "terminated after 1 attempt, and all 10"},
+		{natsWorker("term"), "", 0, "terminated after 1 attempt, and all 10.* holds for ackscope's queue, not for the one that your app"},
+		{natsWorker("term-and-copy"), "budget=5s", 3, "that the check did not publish"},
 		{natsWorker("crash"), "limit=2 ack-timeout=2s", 0, "exhausted after 2 attempts"},
 		{natsWorker("nak"), "limit=none", 1, "the poison loops.* nak"},
 		{natsWorker("hang"), "limit=none budget=7s max-ack-pending=1", 1, "the poison blocks.* 5 good messages waited"},

@@ -36,12 +36,31 @@ var brisk = []string{
 type listener struct{ name, protocol, address, advertised string }
 
 // startKafka runs the lab's jars as a cluster of its own. Further listeners are for a lone node.
-func startKafka(t *testing.T, nodes int, further []listener, config ...string) (cluster []daemon) {
+func startKafka(t *testing.T, nodes int, further []listener, config ...string) []daemon {
 	t.Helper()
 	libs := filepath.Join(lab.Default().CacheDir, "kafka-"+labNodes(t)[lab.Kafka].Version, "libs")
 	if home := os.Getenv("KAFKA_HOME"); home != "" && *kafkaVersion == "" {
 		libs = filepath.Join(home, "libs")
 	}
+	return startKafkaFrom(t, libs, nodes, further, config...)
+}
+
+// fetchKafka gives the jars of any release, also of those that are too old for the lab.
+func fetchKafka(t *testing.T, version string) (libs string) {
+	t.Helper()
+	cache := lab.Default().CacheDir
+	libs = filepath.Join(cache, "kafka-"+version, "libs")
+	fetch := exec.Command("mvn", "--batch-mode", "--quiet", "--file", "../brokers/lab/files/pom.xml",
+		"-Dmaven.repo.local="+filepath.Join(cache, "maven"), "-Dkafka.version="+version,
+		"-DincludeScope=runtime", "-DoutputDirectory="+libs, "dependency:copy-dependencies")
+	if output, err := fetch.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return libs
+}
+
+func startKafkaFrom(t *testing.T, libs string, nodes int, further []listener, config ...string) (cluster []daemon) {
+	t.Helper()
 	var voters, controllers []string
 	for id := range nodes {
 		controllers = append(controllers, freeAddress(t))
@@ -96,9 +115,15 @@ type rabbit struct {
 
 func startRabbit(t *testing.T, config ...string) rabbit {
 	t.Helper()
+	return startRabbitOf(t, "", config...)
+}
+
+// startRabbitOf takes the lab's own choice for no version.
+func startRabbitOf(t *testing.T, version string, config ...string) rabbit {
+	t.Helper()
 	own := lab.Lab{StateDir: t.TempDir(), CacheDir: lab.Default().CacheDir}
 	t.Cleanup(func() { _, _ = own.Down(lasting(t), lab.RabbitMQ) })
-	node, err := own.Up(t.Context(), lab.RabbitMQ, lab.Options{RabbitMQConfig: config, Progress: func(string) {}})
+	node, err := own.Up(t.Context(), lab.RabbitMQ, lab.Options{RabbitMQVersion: version, RabbitMQConfig: config, Progress: func(string) {}})
 	text, readErr := os.ReadFile(filepath.Join(own.StateDir, lab.RabbitMQ, "beam.pid"))
 	pid, _ := strconv.Atoi(string(bytes.TrimSpace(text)))
 	if err := cmp.Or(err, readErr); err != nil || pid <= 0 {

@@ -123,8 +123,14 @@ func serveNATS(config string) {
 
 func startNATS(t testing.TB, config ...string) daemon {
 	t.Helper()
-	address, cmd := freeAddress(t), exec.Command(os.Args[0])
-	config = append(config, "listen: "+address, fmt.Sprintf("jetstream {store_dir: %q}", t.TempDir()))
+	address := freeAddress(t)
+	return startNATSAt(t, address, append(config, "listen: "+address, fmt.Sprintf("jetstream {store_dir: %q}", t.TempDir()))...)
+}
+
+// startNATSAt takes a whole configuration, so that a server can be started again as it was.
+func startNATSAt(t testing.TB, address string, config ...string) daemon {
+	t.Helper()
+	cmd := exec.Command(os.Args[0])
 	cmd.Env, cmd.Stderr = append(os.Environ(), natsConfigVariable+"="+writeFile(t, "nats.conf", config...)), os.Stderr
 	return startDaemon(t, cmd, address).awaitListening(t)
 }

@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"ackscope/runs"
 	"ackscope/runs/recorded"
+	"ackscope/runs/report"
 )
 
 var embedded = []string{"--kafka", "embedded", "--rabbitmq", "embedded", "--nats", "embedded"}
@@ -54,14 +56,16 @@ func TestTheOlderStandInCountsANack(t *testing.T) {
 func TestStandInsBeyondThePublishedResults(t *testing.T) { testRows(t, unpublished, embedded...) }
 
 func TestTheRecordingsAreTheSuiteOnRealBrokers(t *testing.T) {
-	var core, rest []runs.Run
+	var core, rest, on43 []runs.Run
 	for _, entry := range recorded.List() {
 		run, err := entry.Open()
 		if err != nil || run.Broker.Source == runs.StandIn {
 			t.Fatalf("%s ran on %s: %v", entry.Path, run.Broker, err)
 		}
 		requireResultFollowsFromEvents(t, run)
-		if slices.Contains(furtherExperiments(), run.Experiment) {
+		if strings.Contains(entry.Path, "rabbitmq-4.3") {
+			on43 = append(on43, run)
+		} else if slices.Contains(furtherExperiments(), run.Experiment) {
 			rest = append(rest, run)
 		} else {
 			core = append(core, run)
@@ -69,6 +73,29 @@ func TestTheRecordingsAreTheSuiteOnRealBrokers(t *testing.T) {
 	}
 	verifySuite(t, core)
 	verifyFurther(t, rest)
+	if len(on43) != 11 {
+		t.Errorf("%d recordings are from RabbitMQ 4.3, want 11", len(on43))
+	}
+	t.Run("the stand-in agrees with those from 4.3", func(t *testing.T) {
+		for _, recording := range on43 {
+			t.Run(recording.ID, func(t *testing.T) { requireTheStandInRepeats(t, recording) })
+		}
+	})
+}
+
+func requireTheStandInRepeats(t *testing.T, recording runs.Run) {
+	t.Parallel()
+	args := []string{"run", recording.Experiment, recording.Setup, "--rabbitmq", "embedded:4.3"}
+	args = append(args, setFlags(report.Knobs(recording.Knobs))...)
+	if differences := report.Diff(recording, runJSON(t, args...)[0]).Outcome; len(differences) > 0 {
+		t.Errorf("%v differs from %s in %+v", args, recording.Broker, differences)
+	}
+}
+
+func TestTheSummaryShowsTheLoopOnARealRabbitMQ43(t *testing.T) {
+	if told := mustExit(t, 0, "summary", "--recorded"); !regexp.MustCompile(`RabbitMQ 4\.3\.5 +lab +5 +true +looping +dead-lettered after 6`).MatchString(told) {
+		t.Error(told)
+	}
 }
 
 func testRejectedLimits(t *testing.T, kafka string) {

@@ -27,6 +27,9 @@ func workOnNATS(onFail string) {
 				must(0, m.Nak())
 			case onFail == "term":
 				must(0, m.Term())
+			case onFail == "term-and-copy":
+				must(0, m.Term())
+				must(js.Publish(context.Background(), m.Subject(), m.Data()))
 			case onFail == "crash":
 				os.Exit(1)
 			}

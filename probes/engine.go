@@ -97,7 +97,7 @@ func (e *engine) endingAfter(ctx context.Context, stepErr error) (runs.Event, er
 	switch {
 	case stepErr == nil:
 		end.Ended = runs.Settled
-	case cause == nil || !errors.Is(stepErr, ctx.Err()) && !errors.Is(stepErr, cause):
+	case cause == nil || !errors.Is(stepErr, context.Canceled) && !errors.Is(stepErr, cause):
 		return end, stepErr
 	case errors.Is(cause, errMaxAttempts):
 		end.Ended, end.Name = runs.Budget, runs.EndedByMaxAttempts

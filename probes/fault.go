@@ -32,6 +32,12 @@ type lossDetector interface {
 	IsConnectionLost(err error) bool
 }
 
+// causeAdviser is a driver that may know a likelier cause of a fault than the network.
+type causeAdviser interface {
+	// LikelyCause is empty if it does not.
+	LikelyCause() string
+}
+
 // pinger is a consumer that can prove that its own connection still carries a request and its answer.
 type pinger interface {
 	Ping(ctx context.Context) error
@@ -53,10 +59,13 @@ func (e *engine) denial() error {
 // explainFault puts a client's error into a user's words.
 func (e *engine) explainFault(err error) error {
 	err = cmp.Or(e.denial(), err)
-	switch {
-	case errors.Is(err, brokers.ErrInvalid), errors.Is(err, brokers.ErrUnsupported), errors.Is(err, brokers.ErrDenied):
+	if errors.Is(err, brokers.ErrInvalid) || errors.Is(err, brokers.ErrUnsupported) || errors.Is(err, brokers.ErrDenied) {
 		return err
-	case e.isConnectionLost(err):
+	}
+	if adviser, advises := brokers.As[causeAdviser](e.driver); advises && adviser.LikelyCause() != "" {
+		return fmt.Errorf("the run on %s broke off: %w; %s", e.plan.setup.Product, err, adviser.LikelyCause())
+	}
+	if e.isConnectionLost(err) {
 		return fmt.Errorf("lost the connection to %s in the middle of the run; the client says: %w", e.plan.setup.Product, err)
 	}
 	return fmt.Errorf("the run on %s broke off: %w", e.plan.setup.Product, err)
@@ -90,27 +99,32 @@ func (e *engine) pingConsumers(ctx context.Context) error {
 	return together.Wait()
 }
 
-// watchForSilence is for a publish, which may take as long as it likes while confirmations keep coming.
-func (e *engine) watchForSilence() (end func()) {
+// publishContext is for a publish, which may take as long as it likes while confirmations keep coming. A stop
+// or the budget ends it only once another has come, since a dead link would otherwise pass for a slow publish.
+func (e *engine) publishContext(run context.Context) (_ context.Context, end func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(run))
 	var watcher sync.WaitGroup
-	ended := make(chan struct{})
 	watcher.Go(func() {
-		seen, lastHeard := 0, time.Now()
+		defer cancel()
+		seen, lastHeard := len(e.journal.Since(0)), time.Now()
 		for time.Since(lastHeard) < callTimeout {
-			select {
-			case <-ended:
+			stopping := run.Err() != nil
+			if !sleep(ctx, lull) {
 				return
-			case <-time.After(observeInterval):
 			}
-			if events := len(e.journal.Since(0)); events != seen {
+			events := len(e.journal.Since(0))
+			if events != seen && stopping {
+				return
+			}
+			if events != seen {
 				seen, lastHeard = events, time.Now()
 			}
 		}
 		e.breakOff(fmt.Errorf("%w to a publish for %s; the broker may have stalled, or have a disk or memory alarm",
 			errNoAnswer, callTimeout))
 	})
-	return func() {
-		close(ended)
+	return ctx, func() {
+		cancel()
 		watcher.Wait()
 	}
 }

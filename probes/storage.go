@@ -19,8 +19,8 @@ func (e *engine) publish(ctx context.Context, _ step) error {
 	e.lotsPublished++
 	e.curtain.Lock()
 	defer e.curtain.Unlock()
-	endWatch := e.watchForSilence()
-	err := e.alone(func() error { return e.driver.Publish(ctx, messages) })
+	publishing, endWatch := e.publishContext(ctx)
+	err := e.alone(func() error { return e.driver.Publish(publishing, messages) })
 	endWatch()
 	if err != nil {
 		e.publishCut = true

@@ -40,7 +40,7 @@ func (s *Sight) apply(e Event) {
 // sightOf is nil for a run that is no watch.
 func (t *Tally) sightOf(result Result) *Sight {
 	sight := t.Sight
-	if sight.LookedAt == "" && sight.Blind == "" {
+	if sight.LookedAt == "" && sight.Blind == "" && len(sight.Gaps) == 0 {
 		return nil
 	}
 	sawAll := sight.Blind == "" && len(sight.Gaps) == 0 && t.Ended != Errored

@@ -72,10 +72,10 @@ func (h *hold) closeDriver(ctx context.Context) error {
 	firstTry, cancel := shareOf(ctx)
 	err := h.Driver.Close(firstTry)
 	cancel()
-	for try := range redials {
-		if err == nil || errors.Is(err, brokers.ErrDenied) || ctx.Err() != nil {
-			break
-		}
+	if errors.Is(err, brokers.ErrDenied) {
+		return err
+	}
+	for try := 0; try < redials && err != nil && ctx.Err() == nil; try++ {
 		time.Sleep(time.Duration(try) * redialPause)
 		err = h.removeAfresh(ctx)
 	}

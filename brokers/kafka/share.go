@@ -75,6 +75,7 @@ type shareGroup struct {
 	limit       int
 	members     int
 	deadLetters deadLetters
+	spent       spentRecords
 }
 
 func shareSettings(spec brokers.Spec, id string) (settings []groupSetting) {
@@ -166,10 +167,7 @@ func (g *shareGroup) Audit(ctx context.Context, open []brokers.Message) (brokers
 		return brokers.Audit{}, err
 	}
 	audit := p.audit("last stored start offset")
-	for _, m := range open {
-		if !finished[m.Partition] && p.offsets[m.Partition] <= m.Offset.N {
-			continue
-		}
+	for _, m := range g.doneWith(open, p, finished) {
 		verdicts, err := g.judgeUnaccepted(ctx, m, p.lag)
 		if err != nil {
 			return audit, err

@@ -79,6 +79,7 @@ func (m *shareMember) poll(ctx context.Context) error {
 	m.noteEarlyFetch()
 	fetches := m.client.PollFetches(ctx)
 	m.keep(fetches)
+	m.group.noteIfLast(m.polled, (*kgo.Record).AcquisitionDeadline)
 	// The client joins again by itself.
 	if err := unlessTransient(fetches.Err()); !errors.As(err, new(*kgo.ErrGroupSession)) {
 		return err
@@ -125,6 +126,7 @@ func (m *shareMember) outwaitLocks(ctx context.Context) error {
 }
 
 func (m *shareMember) releaseUnanswered() {
+	m.group.noteIfLast(slices.Concat(m.unanswered, m.polled), atOnce)
 	for _, record := range slices.Concat(m.unanswered, m.polled) {
 		record.Ack(kgo.AckRelease)
 	}
@@ -144,6 +146,11 @@ func (m *shareMember) Fail(ctx context.Context, verb string) error {
 }
 
 func (m *shareMember) answer(ctx context.Context, status kgo.AckStatus) error {
+	if status == kgo.AckReject {
+		m.group.spent.note(m.current, time.Now())
+	} else if status == kgo.AckRelease {
+		m.group.noteIfLast([]*kgo.Record{m.current}, atOnce)
+	}
 	m.current.Ack(status)
 	m.unanswered = m.unanswered[:len(m.unanswered)-1]
 	err := m.flush(ctx)
@@ -197,6 +204,7 @@ func (m *shareMember) Leave(ctx context.Context) error {
 func (m *shareMember) Crash(ctx context.Context) ([]int, error) {
 	_ = m.Unsubscribe(ctx)
 	m.noteEarlyFetch()
+	m.group.noteIfLast(slices.Concat(m.unanswered, m.polled), atOnce)
 	m.group.members--
 	return m.crash(), nil
 }

@@ -140,9 +140,14 @@ func (s *groupState) readMembers(ctx context.Context, client *kgo.Client, group,
 
 // readStreamsMembers finds the partitions behind each member's active tasks: a task reads one of each source topic of its subtopology.
 func (s *groupState) readStreamsMembers(ctx context.Context, client *kgo.Client, group string) error {
+	// The client does not route this request itself.
+	coordinator := kadm.NewClient(client).FindGroupCoordinators(ctx, group)[group]
+	if coordinator.Err != nil {
+		return coordinator.Err
+	}
 	request := kmsg.NewPtrStreamsGroupDescribeRequest()
 	request.Groups = []string{group}
-	response, err := request.RequestWith(ctx, client)
+	response, err := request.RequestWith(ctx, client.Broker(int(coordinator.NodeID)))
 	if err != nil {
 		return err
 	}

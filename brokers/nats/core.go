@@ -38,10 +38,10 @@ func (s *subject) Create(ctx context.Context, spec brokers.Spec) error {
 		s.storesNothing = "core NATS stores nothing"
 		spec.Record(adapter.Warning("stream", "this user may not ask JetStream, so a stream that covers %s could be storing the test messages; "+
 			"allow it to publish on $JS.API.STREAM.NAMES and subscribe to _INBOX.>", s.allSubjects()))
-	case s.IsConnectionLost(err) || ctx.Err() != nil:
-		return cmp.Or(ctx.Err(), err)
-	case err != nil:
+	case errors.As(err, new(*jetstream.APIError)):
 		return brokers.Unsupported("cannot tell whether a stream would store the test messages, so nothing was published: %w", err)
+	case err != nil:
+		return fmt.Errorf("asking whether a stream would store the test messages: %w", err)
 	case name != "":
 		return brokers.Unsupported("the stream %q covers %s, and would keep the test messages. "+
 			"Nothing was published; choose another --prefix", name, s.allSubjects())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"sync"
@@ -94,16 +93,16 @@ func (s *stream) create(ctx context.Context, config jetstream.StreamConfig) (han
 	if err == nil || s.Denial() == nil {
 		s.made = append(s.made, brokers.Resource{Kind: kindStream, Name: config.Name})
 	}
-	return handle, s.explainStorage(explain("creating the stream", err))
+	return handle, explain("creating the stream", err)
 }
 
-// explainStorage names the folder behind the built-in server's refusal to store something. Its own words do not.
-func (s *stream) explainStorage(err error) error {
-	api, fromServer := errors.AsType[*jetstream.APIError](err)
-	if !fromServer || s.at.Source != runs.Embedded || api.Code < http.StatusInternalServerError {
-		return err
+// LikelyCause is for the built-in server, which cannot be lost. When it cannot write, it
+// goes silent or speaks of insufficient resources, and names neither the disk nor the folder.
+func (s *stream) LikelyCause() string {
+	if s.at.Source != runs.Embedded {
+		return ""
 	}
-	return fmt.Errorf("%w; the built-in server stores its streams under %s, whose disk may be full: make room, or set TMPDIR", err, os.TempDir())
+	return fmt.Sprintf("the built-in server stores its streams under %s, whose disk may be full: make room, or set TMPDIR", os.TempDir())
 }
 
 func (s *stream) Publish(ctx context.Context, messages []brokers.Message) error {
@@ -125,7 +124,7 @@ func (s *stream) Publish(ctx context.Context, messages []brokers.Message) error 
 				m.Offset, s.numbers[confirm.Sequence] = runs.Int(int(confirm.Sequence)), m.Number
 				s.spec.Record(adapter.Published(m))
 			case err := <-confirms[i].Err():
-				return s.explainStorage(err)
+				return err
 			case <-closed:
 				return nats.ErrConnectionClosed
 			case <-ctx.Done():

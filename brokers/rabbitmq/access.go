@@ -139,7 +139,7 @@ var tlsAdvice = adapter.TLSAdvice{
 }
 
 func (n node) connect(name string, timeout time.Duration) (l link, err error) {
-	properties := amqp.NewConnectionProperties()
+	started, properties := time.Now(), amqp.NewConnectionProperties()
 	properties.SetClientConnectionName(name)
 	l.Connection, err = amqp.DialConfig(n.address, amqp.Config{
 		Properties: properties, Heartbeat: heartbeat, TLSClientConfig: n.tls.Clone(),
@@ -149,6 +149,9 @@ func (n node) connect(name string, timeout time.Duration) (l link, err error) {
 		},
 	})
 	switch refusal, _ := errors.AsType[*amqp.Error](err); {
+	case err != nil && time.Since(started) >= timeout:
+		// The client takes any silence after the login for a refusal.
+		return l, context.DeadlineExceeded
 	case errors.Is(err, amqp.ErrCredentials):
 		return l, brokers.Denied("it refused the login; check the user and the password in the address (guest, the default, works only from the broker's own host)")
 	case errors.Is(err, amqp.ErrVhost), refusal != nil && refusal.Code == amqp.NotAllowed:
@@ -157,6 +160,19 @@ func (n node) connect(name string, timeout time.Duration) (l link, err error) {
 		return l, brokers.Denied("it offers no such login mechanism; check auth_mechanism in the address")
 	}
 	return l, tlsAdvice.Explain(err)
+}
+
+// connectConsumer uses a login that has just worked. The client cannot tell a connection that breaks
+// during the login from one that is refused, so here that is no denial.
+func (s *session) connectConsumer(name string) (link, error) {
+	conn, err := s.node.connect(s.spec.Name+"-"+name, brokers.DialTimeout)
+	if errors.Is(err, brokers.ErrDenied) {
+		return conn, fmt.Errorf("%w during the login; a limit on the user's or the vhost's connections does that too", errConnectionLost)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return conn, fmt.Errorf("%w: no answer to the login within %s", errConnectionLost, brokers.DialTimeout)
+	}
+	return conn, err
 }
 
 func disconnect(conn link) error {

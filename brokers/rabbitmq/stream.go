@@ -113,7 +113,7 @@ type streamConsumer struct {
 }
 
 func (c *cursor) Join(_ context.Context, name string) (brokers.Consumer, error) {
-	conn, err := c.node.connect(c.spec.Name+"-"+name, brokers.DialTimeout)
+	conn, err := c.connectConsumer(name)
 	if err != nil {
 		return nil, err
 	}

@@ -54,14 +54,10 @@ func (libraryLog) Error(format string, _ ...any) {
 
 var (
 	takeOverLog   = sync.OnceFunc(func() { logs.SetLogger(libraryLog{}) })
-	errStreamLost = errors.New("the stream port no longer answers")
+	errStreamLost = errors.New("the stream port does not answer")
 )
 
-func (s *session) connectStream(ctx context.Context) (*streamClient, error) {
-	port, err := s.streamPort()
-	if err != nil {
-		return nil, err
-	}
+func (s *session) connectStream(ctx context.Context, port int) (*streamClient, error) {
 	// The library pastes these into a URL as they are, and unescapes the vhost once more after it has parsed that.
 	n, escape := s.node, func(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 	options := protocol.NewEnvironmentOptions().SetHost(n.Host).SetPort(port).SetUser(escape(n.Username)).SetPassword(escape(n.Password)).
@@ -77,8 +73,7 @@ func (s *session) connectStream(ctx context.Context) (*streamClient, error) {
 		c.environment, err = protocol.NewEnvironment(options)
 		return err
 	}); err != nil {
-		return nil, brokers.Denied("the stream protocol does not answer on port %d: %w; turn it on with `rabbitmq-plugins enable rabbitmq_stream`, or name its port with ?%s=PORT",
-			port, err, StreamPortOption)
+		return nil, err
 	}
 	return c, nil
 }
@@ -129,10 +124,24 @@ func (c *streamClient) call(ctx context.Context, request func() error) error {
 	}()
 	select {
 	case err := <-done:
-		return adapter.WithoutURL(err)
+		return markLoss(adapter.WithoutURL(err))
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// markLoss takes every error for a lost connection but the broker's own answers. The library gives the others as bare text.
+func markLoss(err error) error {
+	for _, known := range []error{
+		nil, errStreamLost, protocol.OffsetNotFoundError, protocol.StreamDoesNotExist, protocol.StreamNotAvailable,
+		protocol.PreconditionFailed, protocol.CodeAccessRefused, protocol.AuthenticationFailure,
+		protocol.VirtualHostAccessFailure, protocol.InternalError, protocol.SingleActiveConsumerNotSupported,
+	} {
+		if errors.Is(err, known) {
+			return err
+		}
+	}
+	return fmt.Errorf("%w: %w", errStreamLost, err)
 }
 
 // subscribe joins a group on every partition. update returns the offset at which an active consumer starts.

@@ -20,6 +20,7 @@ import (
 type superStream struct {
 	*session
 	retries retryQueue
+	port    int // of the stream protocol
 	offsets *streamClient
 	places  places
 }
@@ -61,11 +62,17 @@ func dialSuperStream(ctx context.Context, at brokers.Endpoint) (brokers.Driver, 
 	if err != nil {
 		return nil, err
 	}
-	offsets, err := s.connectStream(ctx)
+	port, err := s.streamPort()
 	if err != nil {
 		return nil, errors.Join(err, disconnect(s.conn))
 	}
-	return &superStream{session: s, offsets: offsets, places: places{byNumber: map[int]int{}, after: map[nextOffset]int{}}}, nil
+	offsets, err := s.connectStream(ctx, port)
+	if err != nil {
+		_ = disconnect(s.conn)
+		return nil, brokers.Denied("port %d: %w; turn the stream protocol on with `rabbitmq-plugins enable rabbitmq_stream`, "+
+			"or name its port with ?%s=PORT", port, err, StreamPortOption)
+	}
+	return &superStream{session: s, port: port, offsets: offsets, places: places{byNumber: map[int]int{}, after: map[nextOffset]int{}}}, nil
 }
 
 func (s *superStream) Create(_ context.Context, spec brokers.Spec) error {

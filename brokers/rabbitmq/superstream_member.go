@@ -23,7 +23,7 @@ type groupMember struct {
 func (g *consumerGroup) Join(ctx context.Context, name string) (_ brokers.Consumer, err error) {
 	m := &groupMember{group: g, name: name, reference: g.reference, inbox: adapter.NewInbox[streamRecord]()}
 	m.arrived = make([]atomic.Int64, len(g.queues))
-	if m.client, err = g.connectStream(ctx); err != nil {
+	if m.client, err = g.connectStream(ctx, g.port); err != nil {
 		return nil, err
 	}
 	g.spec.Record(adapter.Assigned[int](name, nil))

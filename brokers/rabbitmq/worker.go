@@ -34,7 +34,7 @@ type worker struct {
 }
 
 func (q *quorumQueue) Join(_ context.Context, name string) (brokers.Consumer, error) {
-	conn, err := q.node.connect(q.spec.Name+"-"+name, brokers.DialTimeout)
+	conn, err := q.connectConsumer(name)
 	if err != nil {
 		return nil, err
 	}

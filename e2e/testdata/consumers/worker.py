@@ -2,10 +2,15 @@
 import os
 import sys
 import time
+import uuid
 
 import pika
 
 on_fail = sys.argv[1]
+
+
+def publish(body: bytes, properties: pika.BasicProperties | None) -> None:
+    channel.basic_publish("", os.environ["ACKSCOPE_QUEUE"], body, properties)
 
 
 def handle(channel, method, properties, body):
@@ -24,8 +29,24 @@ def handle(channel, method, properties, body):
         time.sleep(0.5)
         channel.basic_reject(method.delivery_tag, requeue=True)
     elif on_fail in ("copy", "copy-the-body"):
-        channel.basic_publish("", os.environ["ACKSCOPE_QUEUE"], body, properties if on_fail == "copy" else None)
+        publish(body, properties if on_fail == "copy" else None)
         channel.basic_ack(method.delivery_tag)
+    elif on_fail == "copy-anew":
+        publish(body, pika.BasicProperties(message_id=str(uuid.uuid4())))
+        channel.basic_reject(method.delivery_tag, requeue=False)
+    elif on_fail in ("copy-and-discard", "copy-the-body-and-discard"):
+        publish(body, properties if on_fail == "copy-and-discard" else None)
+        channel.basic_reject(method.delivery_tag, requeue=False)
+    elif on_fail == "discard-and-copy-later":
+        channel.basic_reject(method.delivery_tag, requeue=False)
+        channel.connection.call_later(1.5, lambda: publish(body, properties))
+    elif on_fail == "copy-twice":
+        tries = (properties.headers or {}).get("tries", 0)
+        if tries < 2:
+            publish(body, pika.BasicProperties(headers={"tries": tries + 1}))
+            channel.basic_ack(method.delivery_tag)
+        else:
+            channel.basic_reject(method.delivery_tag, requeue=False)
     elif on_fail == "crash":
         print("dying at", os.environ["ACKSCOPE_URL"], flush=True)
         os._exit(1)
