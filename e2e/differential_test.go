@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,8 @@ func behaviour(t *testing.T, runner probes.Runner, d drawn, tries int) string {
 	if outcome.Err != nil || (outcome.Run.Ended == runs.Settled) != (d.knobs["budget"] == "") {
 		t.Errorf("%s ended as %s on %s: %v", d, outcome.Run.Ended, outcome.Run.Broker, outcome.Err)
 	}
-	var calls []string
+	r := outcome.Run.Result
+	var deliveries []runs.Event
 	for _, e := range outcome.Run.Events {
 		// The client then asked something else than it does in other runs, so the answers cannot be compared.
 		if e.Kind == runs.KindNotice && strings.Contains(e.Text, "ahead of its poll") && tries > 1 {
@@ -61,24 +63,31 @@ func behaviour(t *testing.T, runner probes.Runner, d drawn, tries int) string {
 			return behaviour(t, runner, d, tries-1)
 		}
 		if e.Kind == runs.KindDeliver {
-			calls = append(calls, fmt.Sprintf("%d(%s)", e.Message.N, report.Counters(e.Counters)))
+			deliveries = append(deliveries, e)
 		}
 	}
-	r := outcome.Run.Result
+	if d.unordered {
+		slices.SortStableFunc(deliveries, func(a, b runs.Event) int { return a.Message.N - b.Message.N })
+		r.Order = slices.Sorted(slices.Values(r.Order))
+	}
+	var calls []string
+	for _, e := range deliveries {
+		calls = append(calls, fmt.Sprintf("%d(%s)", e.Message.N, report.Counters(e.Counters)))
+	}
 	return fmt.Sprintf("fates %v %v, order %v, readers %v, stale %v\n\tcalls %s", r.Fates, r.Unhandled, r.Order, r.ByReader, r.StaleKeys, strings.Join(calls, " "))
 }
 
 func TestLabAgreesWithTheStandIns(t *testing.T) {
 	defer requireNoLeftovers(t)
-	sameRules := "embedded:4.3"
-	if labNodes(t)[lab.RabbitMQ].Version < "4.3" {
+	sameRules, since43 := "embedded:4.3", labNodes(t)[lab.RabbitMQ].Version >= "4.3"
+	if !since43 {
 		sameRules = "embedded:4.2"
 	}
 	store := runs.Store{Dir: t.TempDir()}
 	onLab := probes.Runner{Connector: connectorFor(connect.Choices{Kafka: "lab", RabbitMQ: "lab"}), Store: store}
 	onStandIn := probes.Runner{Connector: connectorFor(connect.Choices{Kafka: "embedded", RabbitMQ: sameRules}), Store: store}
 
-	for broker, kinds := range map[string]kinds{lab.Kafka: kafkaKinds, lab.RabbitMQ: rabbitKinds} {
+	for broker, kinds := range map[string]kinds{lab.Kafka: kafkaKinds(), lab.RabbitMQ: rabbitKinds(since43)} {
 		t.Run(broker, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(*seed, 0))
 			var together errgroup.Group

@@ -12,11 +12,13 @@ import (
 	"ackscope/runs/report"
 )
 
-// drawn is a scenario for one consumer at a time and one partition, whose outcome does not depend on timing.
+// drawn is a scenario in which what happens to each message does not depend on timing.
 type drawn struct {
 	setup string
 	knobs runs.Knobs
 	steps string // TOML, or empty for the default steps
+	// unordered is set if the order among messages does, as it does with several consumers or a delayed retry.
+	unordered bool
 }
 
 func (d drawn) String() string { return d.setup + " " + report.Knobs(d.knobs) + " " + d.steps }
@@ -38,20 +40,35 @@ func drawWorkload(r *rand.Rand) runs.Knobs {
 }
 
 // kinds are drawn in turn, so that even a few scenarios cover every verb.
-type kinds []func(*rand.Rand) drawn
+type kinds []kind
+
+type kind func(*rand.Rand) drawn
 
 func (k kinds) draw(r *rand.Rand, n int) drawn { return k[n%len(k)](r) }
 
-var (
-	kafkaKinds = slices.Concat(
+func kafkaKinds() kinds {
+	return slices.Concat(
 		kinds{share("release"), share("crash"), share("release"), share("hang"), share("reject"), share("crash"), share("release"), trimmed, compacted},
-		offsetKinds("kafka-group", "retry", "stop", "skip", "set-aside", "pause", "crash", "hang"))
-	rabbitKinds = slices.Concat(
-		kinds{quorum("nack"), quorum("reject"), quorum("crash"), quorum("hang"), quorum("discard"), quorum("nack"), quorum("reject"), quorum("crash")},
-		offsetKinds("rabbitmq-stream", "retry", "stop", "skip", "set-aside", "crash", "hang"))
-)
+		offsetKinds("kafka-group", "retry", "stop", "skip", "set-aside", "pause", "crash", "hang"),
+		kinds{shared(share("release")), shared(share("reject")), oneEach(share("hang")), oneEach(share("crash")), inRounds(share("release")), trimmedInRounds},
+		each(offsetKinds("kafka-group", "retry", "set-aside"), shared, inRounds))
+}
 
-func share(verb runs.KnobValue) func(*rand.Rand) drawn {
+// rabbitKinds draws delayed retry only for a broker that has it.
+func rabbitKinds(delaysRetries bool) kinds {
+	all := slices.Concat(
+		kinds{quorum("nack"), quorum("reject"), quorum("crash"), quorum("hang"), quorum("discard"), quorum("nack"), quorum("reject"), quorum("crash")},
+		offsetKinds("rabbitmq-stream", "retry", "stop", "skip", "set-aside", "crash", "hang"),
+		each(kinds{quorum("nack"), quorum("reject"), quorum("discard")}, shared, inRounds),
+		kinds{oneEach(quorum("hang")), oneEach(quorum("crash")), overdueTogether},
+		each(offsetKinds("rabbitmq-stream", "retry", "skip"), inRounds))
+	if delaysRetries {
+		all = append(all, delayed(quorum("reject")), delayed(oneEach(quorum("crash"))), delayed(shared(quorum("reject"))))
+	}
+	return all
+}
+
+func share(verb runs.KnobValue) kind {
 	return func(r *rand.Rand) drawn {
 		knobs := drawWorkload(r)
 		knobs["on-fail"], knobs["producer-batch"] = verb, oneOf(r, "whole", "single")
@@ -64,7 +81,7 @@ func share(verb runs.KnobValue) func(*rand.Rand) drawn {
 	}
 }
 
-func quorum(verb runs.KnobValue) func(*rand.Rand) drawn {
+func quorum(verb runs.KnobValue) kind {
 	return func(r *rand.Rand) drawn {
 		knobs := drawWorkload(r)
 		knobs["on-fail"], knobs["dead-letter"] = verb, oneOf(r, "true", "false")

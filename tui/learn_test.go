@@ -122,4 +122,11 @@ func TestALessonOffersTheRealBrokersRecording(t *testing.T) {
 	u.sees(`RabbitMQ 4\.2\.\d+ \(lab\)`, "DEAD-LETTERED")
 	u.presses("esc")
 	u.sees("RIGHT")
+
+	u.presses("enter")
+	u.sees("upgraded to 4.3")
+	u.presses("down", "enter")
+	u.sees("RIGHT", `stand-in for RabbitMQ 4\.3`, "r real broker")
+	u.presses("r")
+	u.sees(`RabbitMQ 4\.3\.5 \(lab\)`, "LOOPING")
 }

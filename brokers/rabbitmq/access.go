@@ -149,6 +149,9 @@ func (n node) connect(name string, timeout time.Duration) (l link, err error) {
 		},
 	})
 	switch refusal, _ := errors.AsType[*amqp.Error](err); {
+	case err == nil && l.Config.Heartbeat > 0:
+		// The client clears the deadline after the login and sets it again with the next frame, which may never come.
+		return l, l.socket.SetReadDeadline(time.Now().Add(2 * l.Config.Heartbeat))
 	case err != nil && time.Since(started) >= timeout:
 		// The client takes any silence after the login for a refusal.
 		return l, context.DeadlineExceeded
