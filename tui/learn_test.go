@@ -128,5 +128,5 @@ func TestALessonOffersTheRealBrokersRecording(t *testing.T) {
 	u.presses("down", "enter")
 	u.sees("RIGHT", `stand-in for RabbitMQ 4\.3`, "r real broker")
 	u.presses("r")
-	u.sees(`RabbitMQ 4\.3\.5 \(lab\)`, "LOOPING")
+	u.sees(`RabbitMQ 4\.3\.5 \(lab\)`, "LOOP +#10 has come back")
 }
