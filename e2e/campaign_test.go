@@ -45,8 +45,9 @@ type campaign struct {
 }
 
 func newCampaign(t *testing.T) *campaign {
+	dir := must(os.MkdirTemp("", "ackscope-campaign-")) //nolint:usetesting // a failure's files must outlast the test
 	c := &campaign{
-		t: t, dir: must(os.MkdirTemp("", "ackscope-campaign-")), nodes: labNodes(t), nats: startNATS(t).address,
+		t: t, dir: dir, nodes: labNodes(t), nats: startNATS(t).address,
 		setups: connectorFor(connect.Choices{}).Setups(), endings: map[string]int{},
 	}
 	t.Cleanup(func() {

@@ -63,11 +63,12 @@ func TestTheRecordingsAreTheSuiteOnRealBrokers(t *testing.T) {
 			t.Fatalf("%s ran on %s: %v", entry.Path, run.Broker, err)
 		}
 		requireResultFollowsFromEvents(t, run)
-		if strings.Contains(entry.Path, "rabbitmq-4.3") {
+		switch {
+		case strings.Contains(entry.Path, "rabbitmq-4.3"):
 			on43 = append(on43, run)
-		} else if slices.Contains(furtherExperiments(), run.Experiment) {
+		case slices.Contains(furtherExperiments(), run.Experiment):
 			rest = append(rest, run)
-		} else {
+		default:
 			core = append(core, run)
 		}
 	}

@@ -146,9 +146,10 @@ func (m *shareMember) Fail(ctx context.Context, verb string) error {
 }
 
 func (m *shareMember) answer(ctx context.Context, status kgo.AckStatus) error {
-	if status == kgo.AckReject {
+	switch status {
+	case kgo.AckReject:
 		m.group.spent.note(m.current, time.Now())
-	} else if status == kgo.AckRelease {
+	case kgo.AckRelease:
 		m.group.noteIfLast([]*kgo.Record{m.current}, atOnce)
 	}
 	m.current.Ack(status)
