@@ -87,7 +87,7 @@ var brokerGates = []gate{
 		setup = "rabbitmq-quorum"
 		knobs = { messages = 1, limit = 0, work = "1h" }
 		step = [{do="start"}, {do="publish"}, {do="wait", for="300ms"}, {do="stop"}, {do="start"}]`,
-		0, []check{unhandled(runs.Dropped, 0), tells("Stops used up deliveries: #0")}},
+		0, []check{unhandled(runs.Dropped, 0), tells("Stopping consumers used up deliveries: #0")}},
 	{"a restart before the first commit loses what came between", `
 		setup = "kafka-group"
 		knobs = { offset-reset = "latest", first-message = 1 }

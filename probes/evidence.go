@@ -38,12 +38,21 @@ func (e *engine) closingAudit(ctx context.Context, ended runs.Ending) error {
 func (e *engine) auditIdle(ctx context.Context, c *crew, ask audit.Ask) error {
 	inTurn := func(ctx context.Context, _ []brokers.Message) (brokers.Audit, error) { return e.audit(ctx, c, ask) }
 	open := func() []brokers.Message { return e.openMessages(c) }
-	found, err := audit.Closing(ctx, inTurn, open, e.journal.Record)
-	if err != nil {
-		return fmt.Errorf("reading the evidence: %w", err)
+	for {
+		found, err := audit.Closing(ctx, inTurn, open, e.journal.Record)
+		audited := len(open())
+		if err == nil {
+			err = e.survey(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("reading the evidence: %w", err)
+		}
+		// Retention goes on during an audit, and one that it overtook is made again.
+		if len(open()) == audited {
+			e.recordAudit(c, found)
+			return nil
+		}
 	}
-	e.recordAudit(c, found)
-	return nil
 }
 
 // audit first learns what storage has lost, since those messages are no longer open.

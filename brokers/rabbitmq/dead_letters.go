@@ -7,6 +7,7 @@ import (
 
 	"ackscope/brokers/internal/adapter"
 	"ackscope/runs"
+	"ackscope/runs/report"
 )
 
 // readDeadLetters consumes the run's dead-letter queue in the background, and records a verdict for each letter.
@@ -60,8 +61,8 @@ func (q *quorumQueue) recordDeadLetter(number int, letter amqp.Delivery) {
 func (q *quorumQueue) verdict(number int, fate runs.Fate, evidence string) runs.Event {
 	if stops := q.deliveries.historyOf(number).stops; stops > 0 {
 		q.spec.Record(adapter.Warning("stopped holding",
-			"Stops used up deliveries: #%d went back unanswered at %d of them, and was %s. RabbitMQ counts a closing "+
-				"channel toward the limit of all that it has prefetched. Lower in-flight, or raise limit.", number, stops, fate))
+			"Stopping consumers used up deliveries: #%d went back unanswered %s, and was %s. RabbitMQ counts a closing "+
+				"channel toward the limit of all that it has prefetched. Lower in-flight, or raise limit.", number, report.Count(stops, "time"), fate))
 	}
 	return adapter.Verdict(q.reader, number, fate, evidence)
 }

@@ -141,7 +141,7 @@ func (p *poller) gap() runs.Event {
 func (p *poller) recordBlind(w *witness.Witness) {
 	blind := ""
 	if p.seen == 0 || p.seen < p.patience {
-		blind = fmt.Sprintf("it has watched for less than the %s of --patience", p.patience)
+		blind = fmt.Sprintf("it has had figures for less than the %s of --patience; watch for longer", p.patience)
 	}
 	if watcher, tells := p.watcher.(sighted); tells && p.seen > 0 {
 		blind = cmp.Or(blind, watcher.Blind())
