@@ -75,6 +75,32 @@ func TestAnAccountThatImportsJetStreamGetsItsAdvisories(t *testing.T) {
 	if wrong := givesUp(runs.Exhausted, 5)(run); wrong != "" {
 		t.Error(wrong)
 	}
+
+	t.Run("and so does its watch", func(t *testing.T) {
+		natsConsumer(t, address, "orders", "poison", gonats.ConsumerConfig{AckPolicy: gonats.AckExplicitPolicy})
+		watch := startObserverIn(t, []string{"XDG_CONFIG_HOME=" + home}, "watch", "nats", "orders", "orders", "--nats-context", "guest")
+		watch.await(t, func(run runs.Run) bool { return len(run.Result.Gauges) > 0 })
+		startConsumer(t, natsWorker("nak"), "ACKSCOPE_URL="+address, "ACKSCOPE_QUEUE=orders", "ACKSCOPE_DURABLE=orders")
+		watch.await(t, warns("is looping"))
+	})
+}
+
+func TestACredsFileThatIsNamedComesBeforeALoginInTheEnvironment(t *testing.T) {
+	address, creds := startNATSWithOperator(t)
+	cmd := ackscope("run", "order", "nats-limits", "--nats", address, "--nats-creds", creds, "--runs-dir", t.TempDir())
+	cmd.Env = append(cmd.Env, "NATS_USER=someone", "NATS_PASSWORD=else")
+	if _, stderr, code := finish(t, cmd); code != 0 {
+		t.Error(stderr)
+	}
+}
+
+func TestWithoutJetStreamACoreRunSaysWhatItCannotSee(t *testing.T) {
+	address := freeAddress(t)
+	startNATSAt(t, address, "listen: "+address)
+	told := mustExit(t, 0, "run", "fan-out", "nats-core", "--nats", address, "--runs-dir", t.TempDir())
+	if !strings.Contains(told, "a stream behind a leaf node") {
+		t.Error(told)
+	}
 }
 
 // listedNeeds gives what doctor prints for each setup. It needs no broker for that.

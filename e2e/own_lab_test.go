@@ -48,6 +48,7 @@ func TestLabTapAndCheckWithPika(t *testing.T) {
 		{pika("copy-and-discard"), "", 1, "the poison loops.* publishes copies"},
 		{pika("copy-the-body-and-discard"), "", 1, "the poison loops.* publishes copies"},
 		{pika("discard-and-copy-later"), "limit=1 budget=10s", 1, "the poison loops.* publishes copies"},
+		{pika("discard-and-back-off"), "", 3, "published it again after that"},
 		{pika("copy-anew"), "budget=8s", 3, "that the check did not publish"},
 		{pika("copy-twice"), "", 0, "dead-lettered after 3 attempts, and all 10"},
 		{pika("redeclare"), "", 3, `never attached, and its command ended .*exit status 1`},

@@ -54,7 +54,7 @@ func natsWorker(onFail string) []string { return []string{os.Args[0], natsWorker
 func TestCheckJudgesANATSConsumer(t *testing.T) {
 	for _, c := range []checkCase{
 		{natsWorker("nak"), "", 0, "exhausted after 5 attempts, and all 10"},
-		{natsWorker("term"), "", 0, "terminated after 1 attempt, and all 10.* holds for ackscope's queue, not for the one that your app"},
+		{natsWorker("term"), "", 0, "terminated after 1 attempt, and all 10.* holds for ackscope's queue; the one that your app"},
 		{natsWorker("term-and-copy"), "budget=5s", 3, "that the check did not publish"},
 		{natsWorker("crash"), "limit=2 ack-timeout=2s", 0, "exhausted after 2 attempts"},
 		{natsWorker("nak"), "limit=none", 1, "the poison loops.* nak"},
@@ -100,9 +100,14 @@ type observer struct {
 
 func startObserver(t testing.TB, args ...string) observer {
 	t.Helper()
+	return startObserverIn(t, nil, args...)
+}
+
+func startObserverIn(t testing.TB, environment []string, args ...string) observer {
+	t.Helper()
 	o := observer{dir: t.TempDir()}
 	o.cmd = ackscope(append(args, "--json", "--runs-dir", o.dir)...)
-	o.cmd.Stderr = os.Stderr
+	o.cmd.Env, o.cmd.Stderr = append(o.cmd.Env, environment...), os.Stderr
 	startDaemon(t, o.cmd, "")
 	o.await(t, func(runs.Run) bool { return true })
 	return o

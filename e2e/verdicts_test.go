@@ -212,3 +212,10 @@ func TestACrashOnAChannelThatHasTimedOutIsNoLostBroker(t *testing.T) {
 	settings := "messages=40 consumers=8 fail-on=2 on-fail=crash in-flight=5 work=15ms limit=none ack-timeout=1ms budget=2s"
 	runJSON(t, append([]string{"run", "poison", "rabbitmq-quorum", "--rabbitmq", "embedded:4.2", "--repeat", "2"}, setFlags(settings)...)...)
 }
+
+func TestAGateWhosePresetsNameOneSetupMustHaveItsKnobs(t *testing.T) {
+	gate := writeFile(t, "gate.toml", `preset = [{setup = "rabbitmq-quorum"}]`, `knobs.retention = "1s"`, `expect.handled = 10`)
+	if told := mustExit(t, 3, "suite", gate, "--runs-dir", t.TempDir()); !strings.Contains(told, "is not the one that the file describes") {
+		t.Error(told)
+	}
+}

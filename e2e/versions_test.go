@@ -35,6 +35,7 @@ func TestLongVersionsOfRabbitMQ(t *testing.T) {
 }
 
 // rowsOnRabbitMQ allows for the one difference before 4.0: a queue has no limit unless it is given one.
+// With none, a returned message goes to the back.
 func rowsOnRabbitMQ(version string) []row {
 	rows := rowsOn("rabbitmq", published, unpublished, further)
 	for i, r := range rows {
@@ -42,6 +43,8 @@ func rowsOnRabbitMQ(version string) []row {
 		case version >= "4":
 		case strings.Contains(r.settings, "limit=default"):
 			rows[i].want = []check{loops}
+		case r.experiment == "order":
+			rows[i].want = []check{retriesLast}
 		case r.experiment == "silent-drop":
 			rows[i].want = []check{fails(runs.Handled, 26)}
 		}

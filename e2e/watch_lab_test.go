@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -49,6 +50,7 @@ func testWatchOnRabbitMQ(t *testing.T, node lab.Node) {
 	declareClassic(t, node.Address, "hung", nil, slices.Repeat([]string{"poison"}, 7)...)
 	declareClassic(t, node.Address, "careless", nil, "poison")
 	declareClassic(t, node.Address, "healthy", nil, "fine")
+	declareClassic(t, node.Address, "forsaken", nil)
 	for queue, command := range map[string][]string{"cycling": pika("discard"), "hung": pika("hang", "3"), "careless": pika("auto-ack"), "healthy": pika("nack")} {
 		startConsumer(t, command, "ACKSCOPE_URL="+node.Address, "ACKSCOPE_QUEUE="+queue)
 	}
@@ -60,7 +62,7 @@ func testWatchOnRabbitMQ(t *testing.T, node lab.Node) {
 	network := newNetwork(t)
 	api := "http://" + network.forward(must(url.Parse(node.Management)).Host)
 	watches := map[string]observer{}
-	for _, queue := range []string{"new", "cycling", "hung", "careless", "healthy"} {
+	for _, queue := range []string{"new", "cycling", "hung", "careless", "healthy", "forsaken"} {
 		watches[queue] = startObserver(t, "watch", "rabbitmq", queue, "--rabbitmq-management", api)
 	}
 	watches["cycling"].await(t, warns("^Suspicion of a retry cycle"))
@@ -68,6 +70,7 @@ func testWatchOnRabbitMQ(t *testing.T, node lab.Node) {
 	watches["healthy"].await(t, couldTell)
 	requireAll(t, watches["healthy"].stop(t), allClear(true), tells(`^Nothing looked wrong in .* the queue's totals`))
 	requireAll(t, watches["careless"].stop(t), allClear(false), tells("^The watch cannot tell.* auto-ack"))
+	watches["forsaken"].await(t, isBlind("has no consumer, and nothing was delivered"))
 
 	network.cut()
 	watches["new"].await(t, warns("keeps trying"))
@@ -170,4 +173,25 @@ func TestLabAStreamsGroupCanBeWatched(t *testing.T) {
 		t.Fatal(listed)
 	}
 	startObserver(t, "watch", "kafka", "counting", "--kafka", "lab", "--patience", "1s").await(t, warns("clicks p0 has stood at offset 0"))
+}
+
+func TestLabATopicThatNoMemberHoldsGetsNoAllClear(t *testing.T) {
+	address := labNodes(t)[lab.Kafka].Address
+	admin := kafkaAdmin(t, address)
+	t.Cleanup(admin.Close)
+	must(admin.CreateTopics(t.Context(), 1, 1, nil, "read", "forsaken"))
+	t.Cleanup(func() {
+		must(admin.DeleteGroup(lasting(t), "halved"))
+		must(admin.DeleteTopics(lasting(t), "read", "forsaken"))
+	})
+	var start kadm.Offsets
+	start.AddOffset("forsaken", 0, 0, -1)
+	eventually(t, func() error { return admin.CommitAllOffsets(t.Context(), "halved", start) })
+	member := must(kgo.NewClient(kgo.SeedBrokers(address), kgo.ConsumerGroup("halved"), kgo.ConsumeTopics("read")))
+	t.Cleanup(member.Close)
+	must(member.ProduceSync(t.Context(), &kgo.Record{Topic: "forsaken"}).First())
+
+	watch := startObserver(t, "watch", "kafka", "halved", "--kafka", "lab", "--patience", "1s")
+	watch.await(t, isBlind("no member holds forsaken p0"))
+	requireAll(t, watch.stop(t), allClear(false))
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	gonats "github.com/nats-io/nats.go"
 
@@ -36,6 +37,12 @@ func couldTell(run runs.Run) bool {
 	return slices.ContainsFunc(run.Events, func(e runs.Event) bool { return e.Kind == runs.KindBlind && e.Text == "" })
 }
 
+func isBlind(reason string) func(runs.Run) bool {
+	return func(run runs.Run) bool {
+		return run.Result.Sight != nil && strings.Contains(run.Result.Sight.Blind, reason)
+	}
+}
+
 func hasGap(run runs.Run) bool { return run.Result.Sight != nil && len(run.Result.Sight.Gaps) > 0 }
 
 // natsConsumer makes a stream and a durable, both of that name, with one message.
@@ -51,6 +58,7 @@ func natsConsumer(t *testing.T, address, name, body string, config gonats.Consum
 func TestAWatchGivesAnAllClearOnlyForWhatItCouldSee(t *testing.T) {
 	address := startNATS(t).address
 	explicit := gonats.ConsumerConfig{AckPolicy: gonats.AckExplicitPolicy}
+	timingOut := gonats.ConsumerConfig{AckPolicy: gonats.AckExplicitPolicy, AckWait: 2500 * time.Millisecond}
 	for name, c := range map[string]struct {
 		config       gonats.ConsumerConfig
 		body, onFail string
@@ -61,6 +69,7 @@ func TestAWatchGivesAnAllClearOnlyForWhatItCouldSee(t *testing.T) {
 		"healthy": {explicit, "fine", "nak", "3s", couldTell, []check{allClear(true), tells(`^Nothing looked wrong in \d.*s of the consumer's naks`)}},
 		"brief":   {explicit, "fine", "nak", "1h", func(runs.Run) bool { return true }, []check{allClear(false), tells("^The watch cannot tell.* less than the 1h")}},
 		"hung":    {explicit, "poison", "hang", "1s", warns("stuck consumer"), []check{allClear(false), tells("^Suspicion of a stuck consumer")}},
+		"late":    {timingOut, "poison", "hang", "3s", isBlind("has been redelivered"), []check{allClear(false), tells("^The watch cannot tell.* has been redelivered")}},
 		"unread":  {explicit, "fine", "", "1s", warns("no client is fetching"), []check{allClear(false)}},
 		"terming": {explicit, "poison", "term", "1h", func(run runs.Run) bool { return run.Result.Failing != nil }, []check{allClear(false), tells("1 message will not be delivered again")}},
 	} {

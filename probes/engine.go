@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"ackscope/brokers"
+	"ackscope/probes/internal/fault"
 	"ackscope/runs"
 )
 
@@ -78,7 +79,7 @@ func (e *engine) play(ctx context.Context, name string) error {
 		err = e.closingAudit(ctx, end.Ended)
 	}
 	if err != nil {
-		err = e.explainFault(err)
+		err = fault.Explain(e.driver, err)
 		end = runs.Event{Kind: runs.KindEnd, Ended: runs.Errored, Text: err.Error()}
 		e.markUnconfirmedAcks()
 	}
@@ -142,7 +143,7 @@ func (s *stage) call(ctx context.Context, request func(context.Context) error) e
 // impatient puts a timeout into a user's words.
 func (s *stage) impatient(err error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("%w within %s", errNoAnswer, s.patience)
+		return fmt.Errorf("%w within %s", fault.ErrNoAnswer, s.patience)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/probes/internal/audit"
+	"ackscope/probes/internal/fault"
 	"ackscope/runs"
 )
 
@@ -38,28 +39,39 @@ func (e *engine) closingAudit(ctx context.Context, ended runs.Ending) error {
 func (e *engine) auditIdle(ctx context.Context, c *crew, ask audit.Ask) error {
 	inTurn := func(ctx context.Context, _ []brokers.Message) (brokers.Audit, error) { return e.audit(ctx, c, ask) }
 	open := func() []brokers.Message { return e.openMessages(c) }
+	found, err := audit.Closing(ctx, inTurn, open, e.journal.Record)
+	if err != nil {
+		return fmt.Errorf("reading the evidence: %w", err)
+	}
+	e.recordAudit(c, found)
+	return nil
+}
+
+// audit first learns what storage has lost, since those messages are no longer open.
+// Retention goes on meanwhile, so it asks again if more are lost by the time it has the answer.
+func (e *engine) audit(ctx context.Context, c *crew, ask audit.Ask) (found brokers.Audit, err error) {
+	e.tally.CatchUp(e.journal)
+	if !e.tally.Plan.Prunes {
+		return e.auditOnce(ctx, c, ask)
+	}
+	storedWhenAsked := -1
 	for {
-		found, err := audit.Closing(ctx, inTurn, open, e.journal.Record)
-		audited := len(open())
-		if err == nil {
-			err = e.survey(ctx)
+		if err := e.survey(ctx); err != nil {
+			return found, err
 		}
+		stored := len(e.storedMessages(everyMessage))
+		if stored == storedWhenAsked {
+			return found, nil
+		}
+		storedWhenAsked = stored
+		found, err = e.auditOnce(ctx, c, ask)
 		if err != nil {
-			return fmt.Errorf("reading the evidence: %w", err)
-		}
-		// Retention goes on during an audit, and one that it overtook is made again.
-		if len(open()) == audited {
-			e.recordAudit(c, found)
-			return nil
+			return found, err
 		}
 	}
 }
 
-// audit first learns what storage has lost, since those messages are no longer open.
-func (e *engine) audit(ctx context.Context, c *crew, ask audit.Ask) (found brokers.Audit, err error) {
-	if err := e.survey(ctx); err != nil {
-		return found, err
-	}
+func (e *engine) auditOnce(ctx context.Context, c *crew, ask audit.Ask) (found brokers.Audit, err error) {
 	open := e.openMessages(c)
 	err = e.inTurn(ctx, func(ctx context.Context) error {
 		found, err = ask(ctx, open)
@@ -70,7 +82,7 @@ func (e *engine) audit(ctx context.Context, c *crew, ask audit.Ask) (found broke
 		found.Left = runs.OptInt{}
 	}
 	// Messages that a user may not publish or receive would otherwise look dropped.
-	return found, cmp.Or(err, e.denial())
+	return found, cmp.Or(err, fault.Denial(e.driver))
 }
 
 func (e *engine) recordAudit(c *crew, found brokers.Audit) {

@@ -1,19 +1,15 @@
 package probes
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"ackscope/brokers"
+	"ackscope/probes/internal/fault"
 	"ackscope/runs"
 )
 
@@ -24,20 +20,6 @@ const (
 	leaveTimeoutAfterFault, removeTimeoutAfterFault = 2 * time.Second, 8 * time.Second
 )
 
-// errNoAnswer marks a request that timed out.
-var errNoAnswer = errors.New("no answer")
-
-// lossDetector is a driver whose client has errors of its own for a connection that is gone.
-type lossDetector interface {
-	IsConnectionLost(err error) bool
-}
-
-// causeAdviser is a driver that may know a likelier cause of a fault than the network.
-type causeAdviser interface {
-	// LikelyCause is empty if it does not.
-	LikelyCause() string
-}
-
 // pinger is a consumer that can prove that its own connection still carries a request and its answer.
 type pinger interface {
 	Ping(ctx context.Context) error
@@ -47,37 +29,6 @@ type pinger interface {
 func (s *stage) breakOff(err error) {
 	s.fault.CompareAndSwap(nil, &err)
 	s.abort(err)
-}
-
-func (e *engine) denial() error {
-	if denier, denies := brokers.As[brokers.Denier](e.driver); denies {
-		return denier.Denial()
-	}
-	return nil
-}
-
-// explainFault puts a client's error into a user's words.
-func (e *engine) explainFault(err error) error {
-	err = cmp.Or(e.denial(), err)
-	if errors.Is(err, brokers.ErrInvalid) || errors.Is(err, brokers.ErrUnsupported) || errors.Is(err, brokers.ErrDenied) {
-		return err
-	}
-	if adviser, advises := brokers.As[causeAdviser](e.driver); advises && adviser.LikelyCause() != "" {
-		return fmt.Errorf("the run on %s broke off: %w; %s", e.plan.setup.Product, err, adviser.LikelyCause())
-	}
-	if e.isConnectionLost(err) {
-		return fmt.Errorf("lost the connection to %s in the middle of the run; the client says: %w", e.plan.setup.Product, err)
-	}
-	return fmt.Errorf("the run on %s broke off: %w", e.plan.setup.Product, err)
-}
-
-// isConnectionLost is false of an error that the broker itself has sent.
-func (e *engine) isConnectionLost(err error) bool {
-	if errors.Is(err, errNoAnswer) || errors.Is(err, io.EOF) || errors.As(err, new(net.Error)) {
-		return true
-	}
-	detector, detects := brokers.As[lossDetector](e.driver)
-	return detects && detector.IsConnectionLost(err)
 }
 
 // pingConsumers runs with the handlers halted. A consumer whose link is dead gets no message
@@ -121,7 +72,7 @@ func (e *engine) publishContext(run context.Context) (_ context.Context, end fun
 			}
 		}
 		e.breakOff(fmt.Errorf("%w to a publish for %s; the broker may have stalled, or have a disk or memory alarm",
-			errNoAnswer, callTimeout))
+			fault.ErrNoAnswer, callTimeout))
 	})
 	return ctx, func() {
 		cancel()

@@ -59,7 +59,7 @@ func (p Plan) checkRun(run runs.Run) []runs.Expectation {
 	checked := expect.CheckAll(p.scenario.expectations, run)
 	untested := maps.Clone(run.LeftOut)
 	maps.DeleteFunc(untested, asksForNothing)
-	if p.scenario.Setup != p.setup.Name || len(untested) == 0 {
+	if !p.scenario.isWrittenFor(p.setup.Name) || len(untested) == 0 {
 		return checked
 	}
 	names := strings.Join(slices.Sorted(maps.Keys(untested)), " or ")
@@ -69,6 +69,14 @@ func (p Plan) checkRun(run runs.Run) []runs.Expectation {
 			"remove it, or move it under [setups.NAME] for a setup that has it", p.setup.Name, names)
 	}
 	return checked
+}
+
+// isWrittenFor is true of the file's own setup: the one in its key setup or, without that, in all its presets.
+func (s Scenario) isWrittenFor(setup string) bool {
+	if s.Setup != "" || len(s.presets) == 0 {
+		return s.Setup == setup
+	}
+	return !slices.ContainsFunc(s.presets, func(p preset) bool { return p.setup != setup })
 }
 
 // asksForNothing is true of a value that a setup fulfils by not having the knob, such as dead-letter=false.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ackscope/brokers"
+	"ackscope/probes/internal/fault"
 )
 
 const (
@@ -90,7 +91,7 @@ func (e *engine) observe(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := e.denial(); err != nil {
+	if err := fault.Denial(e.driver); err != nil {
 		return err
 	}
 	return e.survey(ctx)

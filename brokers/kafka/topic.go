@@ -84,8 +84,12 @@ func (t *topic) fetch(ctx context.Context, partition, offset int, onBatch func(k
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: t.name, TopicID: t.id, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
 
 	response, err := request.RequestWith(ctx, t.client.Broker(int(t.leaders[partition].Load())))
-	if err != nil {
+	if isContextError(err) {
 		return nil, offset, err
+	}
+	if err != nil {
+		// The client has no error of its own type for a leader that has left the cluster.
+		return nil, offset, fmt.Errorf("%w: %w", err, kerr.LeaderNotAvailable)
 	}
 	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
 		return nil, offset, errors.Join(errors.New("the fetch returned no partition"), kerr.ErrorForCode(response.ErrorCode))

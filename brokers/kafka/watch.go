@@ -27,6 +27,7 @@ type groupWatcher struct {
 	roster      witness.Roster
 	stands      map[place]stand
 	state       groupState // as it was last read
+	unheld      string     // tells of a partition whose lag stands while the members hold only others
 }
 
 // stand is where a group has been on a partition, since when, with some lag all that time.
@@ -107,7 +108,10 @@ func (g *groupWatcher) Blind() string {
 	if len(g.state.partitions) == 0 {
 		return "the group has no assignment and no offset on a topic that this user may describe"
 	}
-	return ""
+	if len(g.state.members) == 0 {
+		return "the group has no member"
+	}
+	return g.unheld
 }
 
 func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
@@ -128,6 +132,7 @@ func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience ti
 	g.roster.Update(w, members)
 
 	waiting := ""
+	g.unheld = ""
 	for _, at := range slices.SortedFunc(maps.Keys(state.partitions), comparePlaces) {
 		p := state.partitions[at]
 		// A share group's stored start trails, so a lag that falls is progress too.
@@ -144,6 +149,8 @@ func (g *groupWatcher) Poll(ctx context.Context, w *witness.Witness, patience ti
 			waiting = fmt.Sprintf("No member holds a partition, and a lag of %d has stood for %s: the group may be rebalancing without end.", state.lag(), stood)
 		case state.isHeld(at):
 			stuck = p.suspicion(at, stood)
+		default:
+			g.unheld = fmt.Sprintf("no member holds %s, where a lag of %d stands: its consumer has gone, or the group no longer reads that topic", at, p.lag)
 		}
 		w.Warn("stuck "+at.String(), stuck)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"slices"
@@ -64,19 +65,23 @@ func accessTo(at brokers.Endpoint) (a access, err error) {
 	return a, checkAddress(a.address)
 }
 
-// fromEnvironment reads the variables of the nats command. A context is whole in itself, so they do not touch one.
+// fromEnvironment reads the variables of the nats command. A context is whole in itself, so they do not touch one,
+// and a creds file that is named by a flag comes before any login in them.
 func fromEnvironment(at brokers.Endpoint) (options []natscontext.Option) {
-	for name, option := range map[string]func(string) natscontext.Option{
-		"NATS_USER": natscontext.WithUser, "NATS_PASSWORD": natscontext.WithPassword, "NATS_TOKEN": natscontext.WithToken,
-		"NATS_CREDS": natscontext.WithCreds, "NATS_NKEY": natscontext.WithNKey, "NATS_JWT": natscontext.WithUserJWT, "NATS_SEED": natscontext.WithUserSeed,
-		"NATS_CA": natscontext.WithCA, "NATS_CERT": natscontext.WithCertificate, "NATS_KEY": natscontext.WithKey,
-	} {
+	type variables map[string]func(string) natscontext.Option
+	wanted := variables{"NATS_CA": natscontext.WithCA, "NATS_CERT": natscontext.WithCertificate, "NATS_KEY": natscontext.WithKey}
+	if at.Credentials != "" {
+		options = append(options, natscontext.WithCreds(at.Credentials))
+	} else {
+		maps.Copy(wanted, variables{
+			"NATS_USER": natscontext.WithUser, "NATS_PASSWORD": natscontext.WithPassword, "NATS_TOKEN": natscontext.WithToken,
+			"NATS_CREDS": natscontext.WithCreds, "NATS_NKEY": natscontext.WithNKey, "NATS_JWT": natscontext.WithUserJWT, "NATS_SEED": natscontext.WithUserSeed,
+		})
+	}
+	for name, option := range wanted {
 		if value := os.Getenv(name); value != "" && at.Profile == "" {
 			options = append(options, option(value))
 		}
-	}
-	if at.Credentials != "" {
-		options = append(options, natscontext.WithCreds(at.Credentials))
 	}
 	return options
 }
@@ -138,6 +143,8 @@ func (a access) connect(ctx context.Context, name string, denied func(error)) (j
 		return nil, brokers.Denied("it refused the login; give one in the address, with --nats-creds or --nats-context, or in NATS_TOKEN")
 	}
 	switch {
+	case err != nil && strings.Contains(err.Error(), "expected 'PONG', got 'PING'"):
+		return nil, fmt.Errorf("the link stalled during the login: %w", nats.ErrTimeout)
 	case err != nil:
 		return nil, tlsAdvice.Explain(adapter.WithoutURL(err))
 	case a.context.JSDomain() != "":

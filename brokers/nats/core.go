@@ -38,6 +38,9 @@ func (s *subject) Create(ctx context.Context, spec brokers.Spec) error {
 		s.storesNothing = "core NATS stores nothing"
 		spec.Record(adapter.Warning("stream", "this user may not ask JetStream, so a stream that covers %s could be storing the test messages; "+
 			"allow it to publish on $JS.API.STREAM.NAMES and subscribe to _INBOX.>", s.allSubjects()))
+	case errors.Is(err, nats.ErrNoResponders), hasCode(err, jetstream.JSErrCodeJetStreamNotEnabled), hasCode(err, jetstream.JSErrCodeJetStreamNotEnabledForAccount):
+		s.storesNothing = "core NATS stores nothing"
+		spec.Record(adapter.Notice("this account has no JetStream to ask, so a stream behind a leaf node or an export would not be seen"))
 	case errors.As(err, new(*jetstream.APIError)):
 		return brokers.Unsupported("cannot tell whether a stream would store the test messages, so nothing was published: %w", err)
 	case err != nil:
@@ -60,8 +63,7 @@ func (s *subject) coveringStream(ctx context.Context) (string, error) {
 	defer client.Conn().Close()
 	name, err := client.StreamNameBySubject(ctx, s.allSubjects())
 	switch {
-	case errors.Is(err, jetstream.ErrStreamNotFound), errors.Is(err, nats.ErrNoResponders),
-		hasCode(err, jetstream.JSErrCodeJetStreamNotEnabled), hasCode(err, jetstream.JSErrCodeJetStreamNotEnabledForAccount):
+	case errors.Is(err, jetstream.ErrStreamNotFound):
 		return "", nil
 	case err != nil:
 		return "", cmp.Or(context.Cause(ctx), err)

@@ -102,7 +102,7 @@ func (s *stream) LikelyCause() string {
 	if s.at.Source != runs.Embedded {
 		return ""
 	}
-	return fmt.Sprintf("the built-in server stores its streams under %s, whose disk may be full: make room, or set TMPDIR", os.TempDir())
+	return fmt.Sprintf("one cause is a full disk under %s, where the built-in server stores its streams: if so, make room or set TMPDIR", os.TempDir())
 }
 
 func (s *stream) Publish(ctx context.Context, messages []brokers.Message) error {

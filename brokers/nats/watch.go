@@ -32,10 +32,15 @@ type durableWatcher struct {
 	stream, durable string
 	pane            *witness.Pane
 	following       bool // whether this connection has the advisories
+	attended        bool // whether a client has been seen
 	failed          bool // whether the last poll did
 
 	last         *nats.ConsumerInfo
 	lastProgress time.Time // when something last moved, or nothing waited
+
+	// unanswered says why a message that awaits its ack may be a poison, or is empty.
+	unanswered      string
+	unansweredSince time.Time // when the floor last moved, or no ack was awaited
 
 	floor       uint64
 	floorSince  time.Time
@@ -144,8 +149,26 @@ func (d *durableWatcher) Blind() string {
 		return "the consumer sends no acks, so a message that fails is gone without a trace"
 	case d.access.lacksEvents():
 		return eventsAdvice
+	case !d.attended:
+		return "no client has asked for a message"
 	}
-	return ""
+	return d.unanswered
+}
+
+// noteUnanswered covers the time in which a loop by timeouts has not yet come round often enough for a suspicion.
+func (d *durableWatcher) noteUnanswered(info *nats.ConsumerInfo, patience time.Duration) {
+	if d.last == nil || d.last.NumAckPending == 0 || info.AckFloor.Stream != d.last.AckFloor.Stream {
+		d.unansweredSince = time.Now()
+	}
+	const advice = "; watch for three ack waits to see whether it loops"
+	switch {
+	case info.NumAckPending > 0 && info.NumRedelivered > 0:
+		d.unanswered = "a message has been redelivered, and an ack is still awaited" + advice
+	case info.NumAckPending > 0 && time.Since(d.unansweredSince) >= patience:
+		d.unanswered = "one message has awaited its ack for longer than --patience" + advice
+	default:
+		d.unanswered = ""
+	}
 }
 
 func (d *durableWatcher) Poll(ctx context.Context, w *witness.Witness, patience time.Duration) error {
@@ -167,6 +190,9 @@ func (d *durableWatcher) Poll(ctx context.Context, w *witness.Witness, patience 
 		w.Record(gauge)
 	}
 	d.release(w, info)
+	delivered := d.last != nil && info.Delivered.Consumer != d.last.Delivered.Consumer
+	d.attended = d.attended || delivered || info.NumWaiting > 0 || info.PushBound
+	d.noteUnanswered(info, patience)
 	w.Warn("floor", d.suspicion(info, patience))
 	w.Warn("stuck", d.stall(info, patience))
 	return nil

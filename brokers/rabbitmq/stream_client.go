@@ -44,10 +44,11 @@ func (libraryLog) Info(string, ...any)  {}
 func (libraryLog) Debug(string, ...any) {}
 func (libraryLog) Warn(string, ...any)  {}
 
-// Error ends the goroutine of a call that has lost its broker. The library would redial for ever, and this line of
-// its log is the only point in that loop at which it runs a caller's code.
-func (libraryLog) Error(format string, _ ...any) {
-	if strings.HasPrefix(format, "Can't connect the locator client") {
+// Error ends a goroutine of the library at two points where its log is the only code of a caller's that it runs.
+// After the first it would redial a lost broker for ever. After the second, which is a late answer to a login
+// that it has given up on, it would panic.
+func (libraryLog) Error(format string, args ...any) {
+	if strings.HasPrefix(format, "Can't connect the locator client") || strings.HasSuffix(fmt.Sprintf(format, args...), "details: handleTune") {
 		runtime.Goexit()
 	}
 }

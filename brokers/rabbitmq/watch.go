@@ -29,6 +29,7 @@ type queueWatcher struct {
 	trend  trend
 	// hidden says why a failure would leave no trace in this queue's figures, if there is a reason.
 	hidden string
+	state  queueState // as it was last read
 }
 
 type queueState struct {
@@ -168,6 +169,7 @@ func (q *queueWatcher) Poll(ctx context.Context, w *witness.Witness, patience ti
 		q.trend.interrupt()
 		return err
 	}
+	q.state = s
 	q.recordTerms(w, s)
 	w.Record(adapter.Gauge("redeliveries/s", int(math.Ceil(s.Stats.Redeliveries.Rate))))
 	w.Record(adapter.Gauge("acks/s", int(math.Ceil(s.Stats.Acks.Rate))))
@@ -184,7 +186,7 @@ func (q *queueWatcher) Poll(ctx context.Context, w *witness.Witness, patience ti
 		q.hidden = "a consumer uses auto-ack, so a message that fails is gone without a trace"
 	}
 	w.Warn("redeliveries", q.trend.redeliveryLoop())
-	w.Warn("no ack", q.trend.retryCycle())
+	w.Warn("no ack", q.trend.retryCycle(s.deadLetterTarget() != ""))
 	w.Warn("stuck", q.trend.stall())
 	return nil
 }
@@ -194,7 +196,21 @@ func (q *queueWatcher) LookedAt() string {
 	return fmt.Sprintf("the queue's totals (deliveries %d, acks %d, redeliveries %d)", total.delivered, total.acked, total.redelivered)
 }
 
-func (q *queueWatcher) Blind() string { return cmp.Or(q.hidden, q.trend.tooEarly()) }
+func (q *queueWatcher) Blind() string { return cmp.Or(q.hidden, q.trend.tooEarly(), q.unusedBecause()) }
+
+// unusedBecause says why a queue with no deliveries may not be merely idle, or is empty.
+func (q *queueWatcher) unusedBecause() string {
+	switch {
+	case q.trend.total != counts{}:
+		return ""
+	case q.state.Consumers == 0:
+		return "the queue has no consumer, and nothing was delivered"
+	case q.state.deadLetterTarget() != "":
+		return "nothing was delivered, and a failed message may be waiting to come back through the dead-letter exchange; " +
+			"watch for longer than any TTL there"
+	}
+	return ""
+}
 
 func (s queueState) reading() reading {
 	r := reading{at: time.Now(), ready: s.Ready.N, unacked: s.Unacked, consumers: s.Consumers}

@@ -60,6 +60,12 @@ func TestQuietIsNotHealthy(t *testing.T) {
 		"a full prefetch": {func(int) reading {
 			return reading{counts: counts{delivered: 3}, ready: 4, unacked: 3, consumers: 1}
 		}, "stuck consumer: no ack for 59s, with 3 unacked and 4 ready"},
+		"a hung consumer with no prefetch limit": {func(n int) reading {
+			return reading{counts: counts{delivered: 1 + 5*n}, unacked: 1 + 5*n, consumers: 1}
+		}, "stuck consumer: no ack for 59s, with 56 unacked"},
+		"rejects behind a large prefetch": {func(n int) reading {
+			return reading{counts: counts{delivered: 250 + 5*n}, ready: 900, unacked: 250, consumers: 1}
+		}, "rejects everything"},
 		"no consumer":                  {func(int) reading { return reading{ready: 4} }, "no consumer, and 4 ready"},
 		"a cycle through a TTL":        {func(n int) reading { return reading{counts: counts{delivered: 50 * n}, consumers: 1} }, "retry cycle: 550 deliveries against 0 acks"},
 		"a cycle of 25 s":              {func(n int) reading { return reading{counts: counts{delivered: n / 5}, consumers: 1} }, "retry cycle: 2 deliveries"},
@@ -67,7 +73,7 @@ func TestQuietIsNotHealthy(t *testing.T) {
 		"one reject":                   {func(n int) reading { return reading{counts: counts{delivered: n / 10}, consumers: 1} }, "too few of them"},
 	} {
 		trend := follow(c.after)
-		said := trend.redeliveryLoop() + trend.retryCycle() + trend.stall()
+		said := trend.redeliveryLoop() + trend.retryCycle(true) + trend.stall()
 		if said == "" {
 			said = trend.tooEarly()
 		}

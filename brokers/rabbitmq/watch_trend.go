@@ -37,7 +37,7 @@ type trend struct {
 	recent       []reading // those within the window, and the one before
 	lastAck      reading   // the first that had the present count of acks
 	risesUnacked int       // the readings since then that had more deliveries
-	lastProgress time.Time // when something last moved, or nothing waited
+	lastProgress time.Time // when something was last answered, or nothing waited
 }
 
 // interrupt forgets what was under way. Consumers may have been cut off as long as the watch was.
@@ -66,7 +66,9 @@ func (t *trend) add(now reading, patience time.Duration) {
 	} else if step.delivered > 0 {
 		t.risesUnacked++
 	}
-	if step != (counts{}) || t.now().ready+t.now().unacked == 0 {
+	// More deliveries are no progress while earlier ones are unanswered: with no prefetch limit, a hung consumer gets them all.
+	answered := step.acked > 0 || step.autoAcked > 0 || t.now().unacked == 0 && step.delivered > 0
+	if answered || t.now().ready+t.now().unacked == 0 {
 		t.lastProgress = now.at
 	}
 	t.recent = append(t.recent, now)
@@ -107,41 +109,54 @@ func (t *trend) rejectedSince(earlier reading) int {
 	return lately.delivered - lately.acked - lately.redelivered - t.now().unacked
 }
 
-// retryCycle finds a loop through a dead-letter exchange and a queue with a TTL, which is never marked as a redelivery.
-func (t *trend) retryCycle() string {
-	const text = "Suspicion of a retry cycle: %d deliveries against %d acks in %s. " +
-		"Messages are rejected, and may keep coming back through a dead-letter exchange."
-	from := t.lastAck
+// rejections gives the reading since which messages keep being rejected without a requeue, if they do.
+func (t *trend) rejections() (from reading, found bool) {
+	from = t.lastAck
 	goesOn := t.risesUnacked >= 2 && t.rejectedSince(from) > 0
 	if !goesOn {
 		from = t.recent[0]
 		acks := t.now().acked - from.acked
 		goesOn = t.rises(func(c counts) int { return c.delivered }) >= 2 && standsOut(t.rejectedSince(from), acks)
 	}
-	if !goesOn || t.since(from.at) < t.window {
+	return from, goesOn && t.since(from.at) >= t.window
+}
+
+// retryCycle finds a loop through a dead-letter exchange and a queue with a TTL, which is never marked as a redelivery.
+func (t *trend) retryCycle(deadLetters bool) string {
+	from, found := t.rejections()
+	if !found {
 		return ""
 	}
 	lately := t.now().minus(from.counts)
-	return fmt.Sprintf(text, lately.delivered, lately.acked, t.since(from.at))
+	figures := fmt.Sprintf("%d deliveries against %d acks in %s", lately.delivered, lately.acked, t.since(from.at))
+	if !deadLetters {
+		return "Suspicion of lost messages: " + figures + ". They are rejected, and the queue has no dead-letter exchange."
+	}
+	return "Suspicion of a retry cycle: " + figures + ". Messages are rejected, and may keep coming back through the dead-letter exchange."
 }
 
-// stall finds messages that wait while nothing is delivered or acknowledged.
+func (t *trend) keepsFailing() bool {
+	_, rejects := t.rejections()
+	return rejects || t.redeliveryLoop() != ""
+}
+
+// stall finds messages that wait while nothing is acknowledged, unless a loop explains that.
 func (t *trend) stall() string {
 	now, stood := t.now(), t.since(t.lastProgress)
 	switch {
-	case stood < t.window || now.ready+now.unacked == 0:
+	case stood < t.window || now.ready+now.unacked == 0 || t.keepsFailing():
 		return ""
 	case now.consumers == 0 && now.unacked == 0:
 		return fmt.Sprintf("The queue has had no delivery for %s: it has no consumer, and %d ready.", stood, now.ready)
 	}
 	return fmt.Sprintf("Suspicion of a stuck consumer: no ack for %s, with %d unacked and %d ready. "+
-		"A handler hangs, has not answered a failure, or is slower than --patience.", stood, now.unacked, now.ready)
+		"A handler hangs, rejects everything, has not answered a failure, or is slower than --patience.", stood, now.unacked, now.ready)
 }
 
 // tooEarly says why the readings so far back neither a suspicion nor an all-clear, or is empty.
 func (t *trend) tooEarly() string {
 	switch {
-	case len(t.recent) == 0:
+	case len(t.recent) == 0 || t.keepsFailing():
 		return ""
 	case t.since(t.began) < statisticsPatience:
 		return fmt.Sprintf("it needs %s of the broker's statistics, and has had less", statisticsPatience)

@@ -130,7 +130,8 @@ func (w *worker) unlessEvicted(err error) error {
 	return err
 }
 
-func (w *worker) Ping(ctx context.Context) error { return w.conn.ping(ctx) }
+// Ping excuses an evicted worker: a request that crosses the broker's closing of the channel costs the whole connection.
+func (w *worker) Ping(ctx context.Context) error { return w.unlessEvicted(w.conn.ping(ctx)) }
 
 // Unsubscribe sends the acks that the channel still holds, which a plain close can lose.
 func (w *worker) Unsubscribe(ctx context.Context) error {
@@ -242,7 +243,7 @@ func (w *worker) Leave(ctx context.Context) error {
 	defer w.conn.severAfter(ctx)()
 	err := w.Unsubscribe(ctx)
 	w.queue.deliveries.noteGone(w, !w.isEvicted(), w.queue.isLastChance)
-	return errors.Join(err, disconnect(w.conn), w.awaitGone(ctx))
+	return errors.Join(err, w.unlessEvicted(disconnect(w.conn)), w.awaitGone(ctx))
 }
 
 // Crash first lets the prefetch fill, so that what it takes with it does not depend on a race.

@@ -11,6 +11,7 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/probes"
+	"ackscope/probes/internal/fault"
 	"ackscope/runs"
 	"ackscope/runs/witness"
 )
@@ -74,6 +75,9 @@ func (c Check) Start(ctx context.Context, runner probes.Runner) (*probes.Live, e
 	}
 	return probes.Go(ctx, header, t.journal, func(ctx context.Context) probes.Outcome {
 		ended, err := t.run(ctx, runner.Spec(c.Plan, header.ID))
+		if err != nil {
+			err = fault.Explain(driver, err)
+		}
 		if errors.Is(err, brokers.ErrInvalid) || errors.Is(err, brokers.ErrUnsupported) {
 			recording.Discard()
 			return probes.Outcome{Err: errors.Join(err, t.cleanUp(ctx))}
@@ -98,7 +102,10 @@ func ask(ctx context.Context, request func(context.Context) error) error {
 // cleanUp comes after the judgement, since ending the command returns what it holds.
 func (t *trial) cleanUp(ctx context.Context) error {
 	t.Command.stop()
-	return ask(ctx, t.driver.Close)
+	if err := ask(ctx, t.driver.Close); err != nil {
+		return fmt.Errorf("could not clean up: %w", err)
+	}
+	return nil
 }
 
 func (t *trial) run(ctx context.Context, spec brokers.Spec) (runs.Ending, error) {

@@ -2,19 +2,17 @@ package own
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"ackscope/brokers"
 	"ackscope/probes/internal/audit"
 	"ackscope/runs"
-	"ackscope/runs/report"
 	"ackscope/runs/witness"
 )
 
 // scope follows every verdict, since the queue's own settings decide a poison's fate as much as the consumer does.
-const scope = "This holds for ackscope's queue, not for the one that your app would declare."
+const scope = "This holds for ackscope's queue; the one that your app would declare was not tested."
 
 // conclude records the broker's closing figures, the end of the run's evidence, and the judgement.
 func (t *trial) conclude(ctx context.Context, ended runs.Ending) error {
@@ -56,24 +54,18 @@ func (t *trial) gather(ended runs.Ending, closing brokers.Audit) evidence {
 	e := evidence{
 		budget: t.Plan.Budget(), goods: len(t.published) - 1, tolerated: reader.Rules.Tolerated(),
 		settled: ended == runs.Settled && closing.Drained, closing: closing.Evidence, doubt: final.Result().Doubt(),
-		attended: t.attended, falseStarts: t.falseStarts(), atWork: t.isAtWork(),
+		attended: t.attended, atWork: t.isAtWork(),
 		fate: final.Fate(reader, poison), fateEvidence: final.Evidence(reader, poison),
 		attempts: reader.Progress(poison).Attempts, verbs: t.answersTo(poison), outUnanswered: t.wasOutWithoutAWord(),
-		copies: t.witness.Copies(), foreign: t.witness.Foreign(),
+		copies: t.witness.Copies(), revived: t.witness.Revived(), foreign: t.witness.Foreign(),
 	}
+	e.restarts, e.lastExit = t.Command.endings()
 	e.caveat = t.host.Caveat(e.verbs)
 	e.lost, e.waiting = t.goodMessages()
 	if len(e.lost) > 0 {
 		e.lostTo, e.lostWithChannel = t.fateOf(e.lost[0]), slices.Contains(t.answersTo(e.lost[0]), witness.VerbLost)
 	}
 	return e
-}
-
-func (t *trial) falseStarts() string {
-	if times, last := t.Command.endings(); times > 0 {
-		return fmt.Sprintf(", and its command ended %s (%s)", report.Count(times, "time"), last)
-	}
-	return ""
 }
 
 // isAtWork tells a slow consumer from one that has stopped: it has not been silent for far longer than it was between two answers.

@@ -21,9 +21,10 @@ type evidence struct {
 	closing string // what the broker had left
 	doubt   string // why the result cannot back a pass
 
-	attended    bool
-	falseStarts string // how often the command ended, as a clause, or empty
-	atWork      bool   // whether the consumer was still answering at the end
+	attended bool
+	restarts int    // how often the command ended
+	lastExit string // how it last did
+	atWork   bool   // whether the consumer was still answering at the end
 
 	// These are about the poison.
 	fate          runs.Fate
@@ -33,8 +34,9 @@ type evidence struct {
 	outUnanswered bool     // it was delivered, by a broker that tells of no delivery
 	caveat        brokers.Caveat
 
-	copies  int // deliveries of the check's messages that the consumer had published again
-	foreign int // deliveries of messages that the check did not publish
+	copies  int  // deliveries of the check's messages that the consumer had published again
+	revived bool // whether such a copy came after the broker had given up on the message
+	foreign int  // deliveries of messages that the check did not publish
 
 	// These are about the good messages.
 	lost, waiting   []int
@@ -45,7 +47,7 @@ type evidence struct {
 // judge looks for a failure, then for a reason why it cannot tell, and passes only what is left.
 func (e evidence) judge() (verdict, reason string) {
 	if !e.attended {
-		return runs.Inconclusive, "the consumer never attached" + e.falseStarts + "; it must read the queue ACKSCOPE_QUEUE at ACKSCOPE_URL"
+		return runs.Inconclusive, e.absence()
 	}
 	for _, rule := range []struct {
 		verdict string
@@ -60,6 +62,18 @@ func (e evidence) judge() (verdict, reason string) {
 		}
 	}
 	return runs.Passed, e.pass()
+}
+
+func (e evidence) absence() string {
+	reason := "the consumer never attached"
+	if e.restarts > 0 {
+		reason += ", and its command " + e.endings()
+	}
+	return reason + "; it must read the queue ACKSCOPE_QUEUE at ACKSCOPE_URL, and not declare it"
+}
+
+func (e evidence) endings() string {
+	return fmt.Sprintf("ended %s (%s)", report.Count(e.restarts, "time"), e.lastExit)
 }
 
 func (e evidence) gaveUp() bool {
@@ -107,6 +121,9 @@ func (e evidence) untested() string {
 	case e.foreign > 0:
 		return fmt.Sprintf("the poison was %s, and the consumer got %s that the check did not publish: "+
 			"it may be retrying with copies, which no limit counts", e.fate, report.Count(e.foreign, "message"))
+	case e.revived:
+		return fmt.Sprintf("the poison was %s, and the consumer published it again after that: "+
+			"it may be retrying with copies at growing intervals, which no limit counts", e.fate)
 	case e.fate == runs.Handled && e.attempts == 1:
 		return fmt.Sprintf("the consumer never failed on the poison, and answered it with %s; "+
 			"give it one that fails, or stop it from swallowing the error", e.verbs[0])
@@ -126,7 +143,7 @@ func (e evidence) block() string {
 	const blocks = "the poison blocks: it was neither handled nor given up on within the budget"
 	switch {
 	case !e.gaveUp() && len(e.waiting) == 0:
-		return blocks
+		return blocks + "; a consumer must answer a message that has failed"
 	case !e.gaveUp():
 		return fmt.Sprintf("%s, and %s waited", blocks, report.Count(len(e.waiting), "good message"))
 	case len(e.waiting) > 0:
@@ -167,6 +184,8 @@ func (e evidence) pass() string {
 	}
 	if e.lastVerb() == witness.VerbLost {
 		reason += ". The consumer lost its channel over it, which counts against every message that it has prefetched too"
+	} else if e.restarts > 0 {
+		reason += ". Caution: its command " + e.endings() + ", and the check started it again"
 	}
 	return reason
 }

@@ -17,11 +17,13 @@ func TestOnlyCompleteEvidencePasses(t *testing.T) {
 		verdict, reason string
 	}{
 		{func(*evidence) {}, runs.Passed, "dead-lettered after 6 attempts, and all 10 good messages were handled"},
+		{func(e *evidence) { e.restarts, e.lastExit = 10, "exit 1" }, runs.Passed, "Caution: its command ended 10 times (exit 1)"},
 		{func(e *evidence) { e.attended = false }, runs.Inconclusive, "never attached"},
 		{func(e *evidence) { e.fate = runs.Looping }, runs.Failed, "was answered with reject"},
 		{func(e *evidence) { e.fate, e.verbs = runs.Looping, []string{witness.VerbTakenBack} }, runs.Failed, "before the consumer timeout"},
 		{func(e *evidence) { e.copies, e.attempts, e.settled = 60, 61, false }, runs.Failed, "publishes copies"},
 		{func(e *evidence) { e.copies, e.settled = 1, false }, runs.Inconclusive, "had not come to rest"},
+		{func(e *evidence) { e.copies, e.revived = 3, true }, runs.Inconclusive, "published it again after that"},
 		{func(e *evidence) { e.foreign = 1 }, runs.Inconclusive, "1 message that the check did not publish"},
 		{func(e *evidence) { e.fate = runs.Dropped }, runs.Failed, "silently dropped after 6 attempts"},
 		{func(e *evidence) { e.verbs = []string{witness.VerbAutoAck} }, runs.Failed, "with auto-ack"},

@@ -44,7 +44,7 @@ func Figures(run runs.Run) []Figure {
 	}
 	add(UndecidedLabel, undecided(run.Expectations))
 	if held := len(run.Expectations) - len(run.Unmet()); len(run.Expectations) > 0 {
-		add("expectations", fmt.Sprintf("%d of %d held", held, len(run.Expectations)))
+		add("expectations", fmt.Sprintf("%d of %d held", held, len(run.Expectations))+reservations(run))
 	}
 	figures = append(figures, observedFigures(r)...)
 	add("terms", r.Terms)
@@ -275,4 +275,22 @@ func Policy(p runs.Policy) string {
 		return "none applies"
 	}
 	return p.Name + ": " + strings.Join(mapped(slices.Sorted(maps.Keys(p.Definition)), func(name string) string { return name + "=" + p.Definition[name] }), " ")
+}
+
+// reservations say why expectations that hold may prove less than they seem to.
+func reservations(run runs.Run) (text string) {
+	if len(run.Unmet()) > 0 {
+		return ""
+	}
+	failing := run.Result.Failing
+	switch {
+	case failing != nil && failing.Attempts == 0:
+		text = fmt.Sprintf(", but #%d was never delivered, so nothing failed", failing.Message)
+	case run.Ended != runs.Settled && run.Result.Fates[runs.Pending] > 0:
+		text = `, but the run was cut short with fates still pending; expect ended = "settled" to rule that out`
+	}
+	if run.Broker.Source == runs.StandIn {
+		text += "; a stand-in is no evidence about a broker"
+	}
+	return text
 }

@@ -90,3 +90,18 @@ func TestTheRecordedFindingsInWords(t *testing.T) {
 		}
 	}
 }
+
+func TestExpectationsThatHoldComeWithTheirReservations(t *testing.T) {
+	pending := map[runs.Fate]int{runs.Pending: 1}
+	for want, run := range map[string]runs.Run{
+		"1 of 1 held$":              {Ended: runs.Settled},
+		"#3 was never delivered":    {Ended: runs.Settled, Result: runs.Result{Fates: pending, Failing: &runs.Failing{Message: 3}}},
+		"cut short":                 {Ended: runs.Budget, Result: runs.Result{Fates: pending}},
+		"a stand-in is no evidence": {Ended: runs.Settled, Header: runs.Header{Broker: runs.Broker{Source: runs.StandIn}}},
+	} {
+		run.Expectations = []runs.Expectation{{Held: true}}
+		if got := Figures(run)[0].Value; !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%q, want %q", got, want)
+		}
+	}
+}

@@ -40,6 +40,11 @@ def handle(channel, method, properties, body):
     elif on_fail == "discard-and-copy-later":
         channel.basic_reject(method.delivery_tag, requeue=False)
         channel.connection.call_later(1.5, lambda: publish(body, properties))
+    elif on_fail == "discard-and-back-off":
+        tries = (properties.headers or {}).get("tries", 0)
+        channel.basic_reject(method.delivery_tag, requeue=False)
+        again = pika.BasicProperties(headers={"tries": tries + 1})
+        channel.connection.call_later(2 * 10**tries, lambda: publish(body, again))
     elif on_fail == "copy-twice":
         tries = (properties.headers or {}).get("tries", 0)
         if tries < 2:

@@ -15,8 +15,8 @@ var (
 // CheckAll compares a file's expectations with a run, and marks those that the run cannot decide.
 func CheckAll(all []Expectation, run runs.Run) (checked []runs.Expectation) {
 	doubt := run.Result.Doubt()
-	// A file that speaks of unknown fates has said itself what to make of them.
-	if run.Result.Discrepancy == "" && slices.ContainsFunc(all, Expectation.isAboutUnknown) {
+	// A file that counts the unknown fates has said itself what to make of them.
+	if run.Result.Discrepancy == "" && run.Result.Fates[runs.Unknown] > 0 && slices.ContainsFunc(all, Expectation.countsUnknown) {
 		doubt = ""
 	}
 	for _, e := range all {
@@ -37,7 +37,6 @@ func (e Expectation) reads(fields []string) bool {
 	return slices.ContainsFunc(e.path.names, func(name string) bool { return slices.Contains(fields, name) })
 }
 
-func (e Expectation) isAboutUnknown() bool {
-	unknown := string(runs.Unknown)
-	return e.reads(fateFields) && (slices.Contains(e.path.names, unknown) || slices.Contains(e.want, unknown))
+func (e Expectation) countsUnknown() bool {
+	return slices.Equal(e.path.names, []string{"fates", string(runs.Unknown)})
 }

@@ -23,6 +23,7 @@ func TestWhatARunCannotDecide(t *testing.T) {
 		{unknown, "handled = 10", []string{failed}},
 		{unknown, "fates.unknown = 0", []string{failed}},
 		{unknown, "handled = 9\nfates.unknown = 1", []string{held, held}},
+		{unknown, "fates.dropped = 0\nfailing.fate = '!= unknown'", []string{undecided, undecided}},
 		{miscounted, "handled = 10\nfates.unknown = 0", []string{undecided, undecided}},
 		{cutShort, "handled = 10\nreplayed = 0\nrewind_missed = true", []string{held, undecided, held}},
 	} {
