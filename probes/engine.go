@@ -91,8 +91,8 @@ func (e *engine) play(ctx context.Context, name string) error {
 // endingAfter says why the steps ended. A stop or a limit excuses only the error that it caused itself.
 func (e *engine) endingAfter(ctx context.Context, stepErr error) (runs.Event, error) {
 	end := runs.Event{Kind: runs.KindEnd}
-	if fault := e.fault.Load(); fault != nil {
-		return end, *fault
+	if first := e.fault.Load(); first != nil {
+		return end, *first
 	}
 	cause := context.Cause(ctx)
 	switch {
