@@ -7,6 +7,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
@@ -65,4 +66,16 @@ func outlasting[T any](ctx context.Context, request func() (T, error)) (answer T
 		return err
 	})
 	return answer, err
+}
+
+// askCoordinator is outlasting for a request about a group. The client keeps sending such a request
+// to a coordinator that is dead until it has read a list of nodes without it.
+func askCoordinator[T any](ctx context.Context, admin *kadm.Client, request func() (T, error)) (T, error) {
+	return outlasting(ctx, func() (T, error) {
+		answer, err := request()
+		if isTransient(err) {
+			_, _ = admin.BrokerMetadata(ctx) // the next request tells whether it helped
+		}
+		return answer, err
+	})
 }
