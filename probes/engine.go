@@ -59,7 +59,11 @@ type engine struct {
 }
 
 func newEngine(plan Plan, driver brokers.Driver, journal *runs.Journal) *engine {
-	return &engine{stage: &stage{plan: plan, journal: journal, patience: callTimeout}, driver: driver}
+	patience := callTimeout
+	if cluster, failsOver := brokers.As[patientDriver](driver); failsOver {
+		patience = cluster.Patience()
+	}
+	return &engine{stage: &stage{plan: plan, journal: journal, patience: patience}, driver: driver}
 }
 
 // play takes the scenario's steps, and journals how the run ended.

@@ -20,6 +20,11 @@ const (
 	leaveTimeoutAfterFault, removeTimeoutAfterFault = 2 * time.Second, 8 * time.Second
 )
 
+// patientDriver is one whose requests may wait for a failover, and so take longer than callTimeout.
+type patientDriver interface {
+	Patience() time.Duration
+}
+
 // pinger is a consumer that can prove that its own connection still carries a request and its answer.
 type pinger interface {
 	Ping(ctx context.Context) error
@@ -58,7 +63,7 @@ func (e *engine) publishContext(run context.Context) (_ context.Context, end fun
 	watcher.Go(func() {
 		defer cancel()
 		seen, lastHeard := len(e.journal.Since(0)), time.Now()
-		for time.Since(lastHeard) < callTimeout {
+		for time.Since(lastHeard) < e.patience {
 			stopping := run.Err() != nil
 			if !sleep(ctx, lull) {
 				return
@@ -72,7 +77,7 @@ func (e *engine) publishContext(run context.Context) (_ context.Context, end fun
 			}
 		}
 		e.breakOff(fmt.Errorf("%w to a publish for %s; the broker may have stalled, or have a disk or memory alarm",
-			fault.ErrNoAnswer, callTimeout))
+			fault.ErrNoAnswer, e.patience))
 	})
 	return ctx, func() {
 		cancel()

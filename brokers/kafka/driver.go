@@ -29,6 +29,7 @@ type driver struct {
 	admin    *kadm.Client
 	features features
 	nodes    []int32
+	patience time.Duration // how long a request is repeated through a fault
 
 	brokerSettings map[string]string // nil until they are asked for
 
@@ -75,6 +76,7 @@ func (d *driver) findNodes(ctx context.Context) error {
 		return err
 	}
 	d.nodes, d.access.seeds = cluster.Brokers.NodeIDs(), nil
+	d.patience = patienceWith(len(d.nodes))
 	for _, node := range cluster.Brokers {
 		d.access.seeds = append(d.access.seeds, net.JoinHostPort(node.Host, strconv.Itoa(int(node.Port))))
 	}

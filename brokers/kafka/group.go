@@ -70,7 +70,7 @@ func (g *consumerGroup) AwaitAssignments(ctx context.Context) error {
 				return false, explain(fmt.Sprint("joining with a session timeout of ", g.spec.Settings.SessionTimeout), err, "a stock broker allows 6s to 30m")
 			}
 		}
-		groups, err := askCoordinator(ctx, g.admin, func() (kadm.DescribedGroups, error) { return g.admin.DescribeGroups(ctx, g.id) })
+		groups, err := askCoordinator(ctx, g.driver, func() (kadm.DescribedGroups, error) { return g.admin.DescribeGroups(ctx, g.id) })
 		if err != nil {
 			return false, unlessRetriable(err)
 		}
@@ -100,7 +100,7 @@ func (g *consumerGroup) Observe(ctx context.Context) error {
 }
 
 func (g *consumerGroup) readProgress(ctx context.Context) (p progress, _ error) {
-	committed, err := askCoordinator(ctx, g.admin, func() (kadm.OffsetResponses, error) {
+	committed, err := askCoordinator(ctx, g.driver, func() (kadm.OffsetResponses, error) {
 		committed, err := g.admin.FetchOffsets(ctx, g.id)
 		return committed, cmp.Or(err, committed.Error())
 	})
@@ -169,7 +169,7 @@ func (g *consumerGroup) Rewind(ctx context.Context) error {
 		err = g.dismissDead(ctx)
 	}
 	if err == nil {
-		err = outlast(ctx, func() error { return g.commit(ctx, starts) })
+		err = outlast(ctx, g.patience, func() error { return g.commit(ctx, starts) })
 	}
 	if err == nil {
 		g.mu.Lock()

@@ -133,7 +133,7 @@ func (m *groupMember) Ack(ctx context.Context) error {
 		return brokers.Refused("a rebalance has taken the partition away")
 	}
 	losses := m.sockets.losses.Load()
-	err := outlast(ctx, func() error { return m.client.CommitRecords(ctx, m.current) })
+	err := outlast(ctx, m.patience, func() error { return m.client.CommitRecords(ctx, m.current) })
 	if err != nil && m.sockets.losses.Load() != losses {
 		m.group.unsure.add(m.current)
 	}

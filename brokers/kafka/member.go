@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -12,10 +13,11 @@ import (
 // member is what consumers of both kinds of group share: a client that can be
 // cut off, and the records of its last poll.
 type member struct {
-	name    string
-	client  *kgo.Client
-	sockets sockets
-	abandon context.CancelFunc // ends all that the client is doing
+	name     string
+	client   *kgo.Client
+	sockets  sockets
+	patience time.Duration
+	abandon  context.CancelFunc // ends all that the client is doing
 
 	polled  []*kgo.Record // not yet handed to the handler
 	fetched int           // the size of the last poll, until its first record is handed over
@@ -24,7 +26,7 @@ type member struct {
 
 func (m *member) connect(d *driver, options ...kgo.Opt) (err error) {
 	var ctx context.Context
-	m.sockets.access = d.access
+	m.sockets.access, m.patience = d.access, d.patience
 	m.sockets.onLoss = func() {
 		d.spec.Record(adapter.Warning("connection", "%s lost a connection to Kafka and dialled again, "+
 			"which can delay records or have them delivered again", m.name))
@@ -42,7 +44,7 @@ func (m *member) Ping(ctx context.Context) error {
 	if err := m.sockets.awaitAnswers(ctx); err != nil {
 		return err
 	}
-	return outlast(ctx, func() error { return m.client.Ping(ctx) })
+	return outlast(ctx, m.patience, func() error { return m.client.Ping(ctx) })
 }
 
 func (m *member) keep(fetches kgo.Fetches) {

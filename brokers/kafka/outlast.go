@@ -7,16 +7,28 @@ import (
 	"net"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 const (
-	// failoverPatience allows for a stock cluster, which takes 9 s to miss a dead node and then elects new leaders.
-	failoverPatience = 14 * time.Second
+	// restartPatience is for a single node, which no other can replace.
+	restartPatience = 14 * time.Second
+	// failoverPatience allows for a stock cluster that loses its controller: it elects another,
+	// which takes 9 s to miss the dead node, and then the new coordinators load their groups.
+	failoverPatience = 44 * time.Second
 	failoverPause    = 100 * time.Millisecond
 )
+
+func patienceWith(nodes int) time.Duration {
+	if nodes > 1 {
+		return failoverPatience
+	}
+	return restartPatience
+}
+
+// Patience is how long one request may take. It is a little longer than a request is repeated, so that its own error comes first.
+func (d *driver) Patience() time.Duration { return d.patience + time.Second }
 
 // IsConnectionLost is true of an error that no broker has sent.
 func (*driver) IsConnectionLost(err error) bool { return isConnectionLost(err) }
@@ -44,8 +56,8 @@ func unlessTransient(err error) error {
 }
 
 // outlast repeats a request through a failover. The request must be safe to repeat.
-func outlast(ctx context.Context, request func() error) error {
-	deadline := time.Now().Add(failoverPatience)
+func outlast(ctx context.Context, patience time.Duration, request func() error) error {
+	deadline := time.Now().Add(patience)
 	for {
 		err := request()
 		if !isTransient(err) || time.Now().After(deadline) {
@@ -60,8 +72,8 @@ func outlast(ctx context.Context, request func() error) error {
 }
 
 // outlasting is outlast for a request that has an answer.
-func outlasting[T any](ctx context.Context, request func() (T, error)) (answer T, _ error) {
-	err := outlast(ctx, func() (err error) {
+func outlasting[T any](ctx context.Context, patience time.Duration, request func() (T, error)) (answer T, _ error) {
+	err := outlast(ctx, patience, func() (err error) {
 		answer, err = request()
 		return err
 	})
@@ -70,11 +82,11 @@ func outlasting[T any](ctx context.Context, request func() (T, error)) (answer T
 
 // askCoordinator is outlasting for a request about a group. The client keeps sending such a request
 // to a coordinator that is dead until it has read a list of nodes without it.
-func askCoordinator[T any](ctx context.Context, admin *kadm.Client, request func() (T, error)) (T, error) {
-	return outlasting(ctx, func() (T, error) {
+func askCoordinator[T any](ctx context.Context, d *driver, request func() (T, error)) (T, error) {
+	return outlasting(ctx, d.patience, func() (T, error) {
 		answer, err := request()
 		if isTransient(err) {
-			_, _ = admin.BrokerMetadata(ctx) // the next request tells whether it helped
+			_, _ = d.admin.BrokerMetadata(ctx) // the next request tells whether it helped
 		}
 		return answer, err
 	})

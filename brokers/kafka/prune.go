@@ -104,7 +104,7 @@ func (d *driver) Trim(ctx context.Context, oldest []brokers.Message) error {
 	for _, m := range oldest {
 		before[m.Partition] = m.Offset.N + 1
 	}
-	err := outlast(ctx, func() error {
+	err := outlast(ctx, d.patience, func() error {
 		deleted, err := d.admin.DeleteRecords(ctx, d.log.at(before))
 		return cmp.Or(err, deleted.Error())
 	})

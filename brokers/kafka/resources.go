@@ -109,7 +109,7 @@ func (d *driver) noteMade(r brokers.Resource, err error) error {
 // noteGroup comes before a group's first member, and waits for its coordinator, which a new cluster makes on first use.
 func (d *driver) noteGroup(ctx context.Context, kind, id string) error {
 	err := adapter.Until(ctx, func() (bool, error) {
-		err := outlast(ctx, func() error { return d.admin.FindGroupCoordinators(ctx, id).Error() })
+		err := outlast(ctx, d.patience, func() error { return d.admin.FindGroupCoordinators(ctx, id).Error() })
 		return err == nil, unlessRetriable(err)
 	})
 	if err != nil {

@@ -99,7 +99,7 @@ func (g *shareGroup) Rules() runs.Rules {
 
 func (g *shareGroup) AwaitAssignments(ctx context.Context) error {
 	return adapter.Until(ctx, func() (bool, error) {
-		groups, err := askCoordinator(ctx, g.admin, func() (kadm.DescribedShareGroups, error) { return g.admin.DescribeShareGroups(ctx, g.id) })
+		groups, err := askCoordinator(ctx, g.driver, func() (kadm.DescribedShareGroups, error) { return g.admin.DescribeShareGroups(ctx, g.id) })
 		if err != nil || !g.isSettled(groups[g.id]) {
 			return false, unlessRetriable(err)
 		}
@@ -130,7 +130,7 @@ func (g *shareGroup) Observe(ctx context.Context) error {
 // readProgress also says for each partition whether the group is done with all of it.
 // Only the lag can tell: the stored start offset trails the real one by a write.
 func (g *shareGroup) readProgress(ctx context.Context) (p progress, finished []bool, err error) {
-	groups, err := askCoordinator(ctx, g.admin, func() (kadm.DescribedShareGroupsOffsets, error) {
+	groups, err := askCoordinator(ctx, g.driver, func() (kadm.DescribedShareGroupsOffsets, error) {
 		groups, err := g.admin.DescribeShareGroupOffsets(ctx, g.id)
 		return groups, cmp.Or(err, groups.Error())
 	})

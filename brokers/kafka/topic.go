@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -20,10 +21,11 @@ const plainReadBytes = 1 << 20
 
 // topic is read outside any group. Once it is served, any goroutine may use it.
 type topic struct {
-	client  *kgo.Client
-	name    string
-	id      kadm.TopicID
-	leaders []atomic.Int32 // by partition
+	client   *kgo.Client
+	patience time.Duration
+	name     string
+	id       kadm.TopicID
+	leaders  []atomic.Int32 // by partition
 }
 
 func (d *driver) createTopic(ctx context.Context, name string, partitions int, configs map[string]*string) (*topic, error) {
@@ -31,13 +33,13 @@ func (d *driver) createTopic(ctx context.Context, name string, partitions int, c
 	if err := d.noteMade(brokers.Resource{Kind: kindTopic, Name: name}, explain("creating the topic", err, created.ErrMessage)); err != nil {
 		return nil, err
 	}
-	t := &topic{client: d.client, name: name, leaders: make([]atomic.Int32, partitions)}
+	t := &topic{client: d.client, patience: d.patience, name: name, leaders: make([]atomic.Int32, partitions)}
 	return t, explain("waiting for the topic's leaders", adapter.Until(ctx, func() (bool, error) { return t.isServed(ctx) }), "")
 }
 
 // isServed reports whether every partition has a leader that answers for it.
 func (t *topic) isServed(ctx context.Context) (bool, error) {
-	detail, err := outlasting(ctx, func() (kadm.TopicDetail, error) { return t.findLeaders(ctx) })
+	detail, err := outlasting(ctx, t.patience, func() (kadm.TopicDetail, error) { return t.findLeaders(ctx) })
 	if err != nil {
 		return false, err
 	}
@@ -65,7 +67,7 @@ func (t *topic) findLeaders(ctx context.Context) (kadm.TopicDetail, error) {
 
 // read is fetch, following the partition to a new leader.
 func (t *topic) read(ctx context.Context, partition, offset int, onBatch func(kgo.FetchBatchMetrics)) (records []*kgo.Record, next int, err error) {
-	err = outlast(ctx, func() (err error) {
+	err = outlast(ctx, t.patience, func() (err error) {
 		records, next, err = t.fetch(ctx, partition, offset, onBatch)
 		if isTransient(err) {
 			_, _ = t.findLeaders(ctx) // the next fetch tells whether it helped
@@ -130,7 +132,7 @@ func (t *topic) ends(ctx context.Context) ([]int, error) {
 }
 
 func (t *topic) listOffsets(ctx context.Context, list func(context.Context, ...string) (kadm.ListedOffsets, error)) ([]int, error) {
-	listed, err := outlasting(ctx, func() (kadm.ListedOffsets, error) {
+	listed, err := outlasting(ctx, t.patience, func() (kadm.ListedOffsets, error) {
 		listed, err := list(ctx, t.name)
 		return listed, cmp.Or(err, listed.Error())
 	})

@@ -49,7 +49,7 @@ func (g *groupWatcher) Sight() string {
 }
 
 func (g *groupWatcher) List(ctx context.Context, _ []string) (all []brokers.Watchable, _ error) {
-	kinds, err := outlasting(ctx, func() (map[string]string, error) { return g.groupKinds(ctx) })
+	kinds, err := outlasting(ctx, restartPatience, func() (map[string]string, error) { return g.groupKinds(ctx) })
 	for group, kind := range kinds {
 		state, err := g.readGroup(ctx, group, kind)
 		if err != nil {
@@ -67,7 +67,7 @@ func (g *groupWatcher) Find(ctx context.Context, words []string) (runs.Rules, er
 		return runs.Rules{}, brokers.ErrIncomplete
 	}
 	g.group = words[0]
-	err := outlast(ctx, func() error { return g.findKind(ctx) })
+	err := outlast(ctx, restartPatience, func() error { return g.findKind(ctx) })
 	if errors.Is(err, errNoGroup) || len(words) > 1 {
 		err = brokers.Invalid("there is no group %q that this user may describe; `ackscope watch kafka` lists them", strings.Join(words, " "))
 	}
