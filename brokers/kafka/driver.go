@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"ackscope/brokers"
 	"ackscope/runs"
@@ -71,16 +72,27 @@ func dial(ctx context.Context, at brokers.Endpoint) (*driver, error) {
 // findNodes makes the cluster's live nodes the client's seeds. It goes back to
 // its seeds now and then, and fails a request that meets one which is down.
 func (d *driver) findNodes(ctx context.Context) error {
-	cluster, err := d.admin.BrokerMetadata(ctx)
+	live, err := d.readNodes(ctx)
 	if err != nil {
 		return err
 	}
-	d.nodes, d.access.seeds = cluster.Brokers.NodeIDs(), nil
-	d.patience = patienceWith(len(d.nodes))
-	for _, node := range cluster.Brokers {
+	d.nodes, d.access.seeds, d.patience = nil, nil, patienceWith(len(live))
+	for _, node := range live {
+		d.nodes = append(d.nodes, node.NodeID)
 		d.access.seeds = append(d.access.seeds, net.JoinHostPort(node.Host, strconv.Itoa(int(node.Port))))
 	}
 	return d.client.UpdateSeedBrokers(d.access.seeds...)
+}
+
+// readNodes also brings the client's own list up to date. The admin client would answer from that list.
+func (d *driver) readNodes(ctx context.Context) ([]kmsg.MetadataResponseBroker, error) {
+	request := kmsg.NewPtrMetadataRequest()
+	request.Topics = []kmsg.MetadataRequestTopic{} // nil asks for all
+	response, err := request.RequestWith(ctx, d.client)
+	if err != nil {
+		return nil, err
+	}
+	return response.Brokers, nil
 }
 
 func (d *driver) connect(clientID string, options ...kgo.Opt) (*kgo.Client, error) {

@@ -86,7 +86,7 @@ func askCoordinator[T any](ctx context.Context, d *driver, request func() (T, er
 	return outlasting(ctx, d.patience, func() (T, error) {
 		answer, err := request()
 		if isTransient(err) {
-			_, _ = d.admin.BrokerMetadata(ctx) // the next request tells whether it helped
+			_, _ = d.readNodes(ctx) // the next request tells whether it helped
 		}
 		return answer, err
 	})
