@@ -43,7 +43,7 @@ func rowsOnRabbitMQ(version string) []row {
 		case version >= "4":
 		case strings.Contains(r.settings, "limit=default"):
 			rows[i].want = []check{loops}
-		case r.experiment == "order":
+		case r.experiment == "order" && r.setup == "rabbitmq-quorum":
 			rows[i].want = []check{retriesLast}
 		case r.experiment == "silent-drop":
 			rows[i].want = []check{fails(runs.Handled, 26)}
