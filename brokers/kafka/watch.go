@@ -67,7 +67,7 @@ func (g *groupWatcher) Find(ctx context.Context, words []string) (runs.Rules, er
 		return runs.Rules{}, brokers.ErrIncomplete
 	}
 	g.group = words[0]
-	err := outlast(ctx, restartPatience, func() error { return g.findKind(ctx) })
+	err := outlast(ctx, g.patience, func() error { return g.findKind(ctx) })
 	if errors.Is(err, errNoGroup) || len(words) > 1 {
 		err = brokers.Invalid("there is no group %q that this user may describe; `ackscope watch kafka` lists them", strings.Join(words, " "))
 	}
@@ -79,6 +79,14 @@ var errNoGroup = brokers.Refused("the group no longer exists")
 // findKind does without the answer of a node that is down, if another has the group.
 func (g *groupWatcher) findKind(ctx context.Context) error {
 	kinds, err := g.groupKinds(ctx)
+	if kinds[g.group] == "" && err == nil {
+		// No node lists a group while it moves to a new coordinator. Only a request about the group tells that it does.
+		if _, err := g.admin.FetchOffsets(ctx, g.group); isTransient(err) {
+			_ = g.findNodes(ctx) // if that fails, so does the next request
+			return err
+		}
+		kinds, err = g.groupKinds(ctx)
+	}
 	if kinds[g.group] == "" {
 		return cmp.Or(err, errNoGroup)
 	}

@@ -20,6 +20,8 @@ const (
 	slowPoll = 3 * time.Second
 	// refusalPatience is how long a broker may deny a right, or that the thing exists, before the watch ends. One that restarts can do both.
 	refusalPatience = 5 * time.Second
+	// findTimeout allows for a watch that begins during a cluster's failover.
+	findTimeout = 45 * time.Second
 )
 
 var errSlowPoll = errors.New("the broker does not answer")
@@ -42,7 +44,7 @@ type sighted interface {
 
 // Watch polls until the run is stopped or its length is up. The caller closes the watcher after that.
 func Watch(ctx context.Context, store runs.Store, watcher brokers.Watcher, what Watching) (*probes.Live, error) {
-	finding, cancel := context.WithTimeout(ctx, askTimeout)
+	finding, cancel := context.WithTimeout(ctx, findTimeout)
 	defer cancel()
 	rules, err := watcher.Find(finding, what.Words)
 	if err != nil {
