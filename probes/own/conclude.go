@@ -57,7 +57,7 @@ func (t *trial) gather(ended runs.Ending, closing brokers.Audit) evidence {
 		attended: t.attended, atWork: t.isAtWork(),
 		fate: final.Fate(reader, poison), fateEvidence: final.Evidence(reader, poison),
 		attempts: reader.Progress(poison).Attempts, verbs: t.answersTo(poison), outUnanswered: t.wasOutWithoutAWord(),
-		copies: t.witness.Copies(), revived: t.witness.Revived(), foreign: t.witness.Foreign(),
+		copies: t.witness.Copies(), revived: t.cameAfterItsVerdict(poison), foreign: t.witness.Foreign(),
 	}
 	e.restarts, e.lastExit = t.Command.endings()
 	e.caveat = t.host.Caveat(e.verbs)
@@ -112,4 +112,19 @@ func (t *trial) answersTo(message int) (verbs []string) {
 		return []string{"nothing"}
 	}
 	return verbs
+}
+
+// cameAfterItsVerdict reports whether a message was delivered once the broker had given up on it, which only a copy can be.
+func (t *trial) cameAfterItsVerdict(message int) bool {
+	judged := false
+	for _, e := range t.journal.Since(0) {
+		if !e.Message.Is(message) {
+			continue
+		}
+		if judged && e.Kind == runs.KindDeliver {
+			return true
+		}
+		judged = judged || e.Kind == runs.KindVerdict
+	}
+	return false
 }

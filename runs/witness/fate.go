@@ -43,7 +43,6 @@ func (w *Witness) Judge(key string, fate runs.Fate, evidence string) {
 func (w *Witness) judge(m *message, fate runs.Fate, evidence string) {
 	defer w.release(m)
 	delete(w.awaited, m)
-	m.judged = true
 	if w.flushLoops(func(l loop) bool { return l.message == m }); m.number.Set {
 		w.record(runs.Event{Kind: runs.KindVerdict, Reader: Reader, Message: m.number, Fate: fate, Text: evidence})
 	}

@@ -51,7 +51,6 @@ type Witness struct {
 	numbered int
 	distinct int
 	foreign  int               // deliveries of messages that are not among the known
-	revived  bool              // whether a known one was published again after its verdict
 	copies   int               // deliveries of known ones that were published again
 	activity int               // deliveries and answers
 	looper   *message          // the one that the warning of a loop is about
@@ -71,7 +70,6 @@ type message struct {
 	delay    time.Duration // how long it stayed away the last time
 	latest   *Particulars
 	ackedBy  *Pane
-	judged   bool // whether it has had a verdict
 }
 
 // isGone is true of a returned message that has stayed away for far longer than it used to.
@@ -178,7 +176,6 @@ func (w *Witness) Deliver(pane *Pane, a Arrival) Delivery {
 		w.retractAck(m, ackNotTaken)
 	} else if m.attempts > 0 {
 		w.copies++
-		w.revived = w.revived || m.judged
 		w.retractAck(m, cameAsCopy)
 	}
 	m.delay = max(m.delay, a.Away)
@@ -314,13 +311,6 @@ func (w *Witness) Copies() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.copies
-}
-
-// Revived reports whether a copy came of a message that the broker had already given up on.
-func (w *Witness) Revived() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.revived
 }
 
 // Activity rises with every delivery and every answer, also once the witness is closed.
