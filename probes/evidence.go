@@ -24,6 +24,17 @@ func (e *engine) closingAudit(ctx context.Context, ended runs.Ending) error {
 	if e.tally.Published == 0 && !e.publishCut {
 		return nil
 	}
+	// What expires during one reader's audit outdates those before it.
+	for {
+		stored := len(e.storedMessages(everyMessage))
+		err := e.auditReaders(ctx, ended)
+		if err != nil || len(e.crews) == 1 || len(e.storedMessages(everyMessage)) == stored {
+			return err
+		}
+	}
+}
+
+func (e *engine) auditReaders(ctx context.Context, ended runs.Ending) error {
 	for _, c := range e.crews {
 		if c.drained && ended == runs.Settled {
 			continue

@@ -86,6 +86,8 @@ func (d *driver) findNodes(ctx context.Context) error {
 
 // readNodes also brings the client's own list up to date. The admin client would answer from that list.
 func (d *driver) readNodes(ctx context.Context) ([]kmsg.MetadataResponseBroker, error) {
+	ctx, cancel := context.WithTimeout(ctx, brokers.DialTimeout)
+	defer cancel()
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{} // nil asks for all
 	response, err := request.RequestWith(ctx, d.client)
