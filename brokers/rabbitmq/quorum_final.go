@@ -24,8 +24,15 @@ func (q *quorumQueue) FinalAudit(ctx context.Context, open []brokers.Message) (b
 		return *q.final, nil
 	}
 	// The user's own consumer is still there, and would race such a read.
-	if q.guests.Load() != nil || len(open) == 0 {
+	if q.guests.Load() != nil {
 		return q.Audit(ctx, open)
+	}
+	// With none open, there is something to read only if an ack has lost its race with a consumer timeout.
+	if len(open) == 0 {
+		audit, err := q.Audit(ctx, open)
+		if err != nil || audit.Left.N == 0 {
+			return audit, err
+		}
 	}
 	defer q.conn.severAfter(ctx)()
 	counted, agrees, err := q.countAgainst(ctx, len(open))
