@@ -112,8 +112,10 @@ func Go(ctx context.Context, header runs.Header, source runs.Source, run func(co
 }
 
 func (r Runner) connect(ctx context.Context, plan Plan) (brokers.Driver, error) {
-	if guess := r.Connector.Locate(plan.setup).Guess; guess != "" && plan.unasked {
-		return nil, brokers.Unsupported("%s", guess)
+	if plan.unasked {
+		if guess := r.Connector.Locate(plan.setup).Guess; guess != "" {
+			return nil, brokers.Unsupported("%s", guess)
+		}
 	}
 	if plan.broker != nil {
 		return r.Connector.ConnectTo(ctx, plan.setup, *plan.broker)

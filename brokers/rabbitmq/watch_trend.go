@@ -18,7 +18,12 @@ func (c counts) minus(earlier counts) counts {
 	}
 }
 
-func (c counts) plus(more counts) counts { return c.minus(counts{}.minus(more)) }
+func (c counts) plus(more counts) counts {
+	return counts{
+		c.delivered + more.delivered, c.autoAcked + more.autoAcked,
+		c.redelivered + more.redelivered, c.acked + more.acked,
+	}
+}
 
 // reading is a queue's statistics at one moment.
 type reading struct {

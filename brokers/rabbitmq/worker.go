@@ -185,11 +185,12 @@ func (w *worker) Ack(context.Context) error {
 	return w.answer(func() error {
 		// The broker sends no more than in-flight messages ahead of the acks that it has, so older ones have arrived.
 		sure := max(len(w.lastAcks)-w.queue.spec.Settings.InFlight, 0)
-		w.queue.deliveries.noteAck(w.number(), w, w.current.DeliveryTag, w.lastAcks[:sure])
-		w.lastAcks = append(w.lastAcks[sure:], w.number())
+		number := w.number()
+		w.queue.deliveries.noteAck(number, w, w.current.DeliveryTag, w.lastAcks[:sure])
+		w.lastAcks = append(w.lastAcks[sure:], number)
 		err := w.current.Ack(false)
 		if err != nil {
-			w.queue.deliveries.takeUnsureAck(w.number()) // the caller records this one as not taken
+			w.queue.deliveries.takeUnsureAck(number) // the caller records this one as not taken
 		}
 		return err
 	})
