@@ -41,6 +41,8 @@ type Watchable struct {
 type TapOptions struct {
 	Listen string // on loopback; empty for any free port
 	Bodies bool   // whether to keep the start of each payload
+	// Product is as its flag is named, such as "kafka". If it is empty, the tap is RabbitMQ's.
+	Product string
 }
 
 // Tap passes a protocol through unchanged, and tells a witness what the consumers do.

@@ -25,6 +25,7 @@ type runFlags struct {
 	explain bool
 	set     []string
 	repeat  int
+	junit   *junitFile
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -48,6 +49,7 @@ func (a *app) runCommand() *cobra.Command {
 		},
 	}
 	flags.addFlags(cmd)
+	flags.junit = addJUnit(cmd)
 	cmd.Flags().StringArrayVar(&flags.set, "set", nil, "change a knob, as `KNOB=VALUE` (repeatable)")
 	cmd.Flags().IntVar(&flags.repeat, "repeat", 1, "run it `N` times")
 	cmd.Flags().BoolVar(&flags.explain, "explain", false,
@@ -86,6 +88,7 @@ func (f runFlags) runPrinted(ctx context.Context, runner probes.Runner, plan pro
 			return err
 		}
 		outcome := live.Wait()
+		f.junit.Add(outcome.Run, strings.Join(f.set, " "))
 		if f.explain {
 			if err := f.tryRemedies(ctx, runner, plan.Scenario(), outcome.Run); err != nil || ctx.Err() != nil {
 				return err
@@ -123,6 +126,9 @@ func (f runFlags) runOnScreen(ctx context.Context, screens tui.App, plan probes.
 	err = printOutcomes(outcomes, err)
 	// The user may have gone on to other runs, which are not what the exit code is about.
 	asked := probes.RunsOf(outcomes[:min(len(outcomes), f.repeat)])
+	for _, run := range asked {
+		f.junit.Add(run, strings.Join(f.set, " "))
+	}
 	err = errors.Join(err, printSeries(runner, outcomes))
 	verdict := judge(asked...)
 	return cmp.Or(err, verdict)

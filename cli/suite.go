@@ -22,6 +22,7 @@ import (
 
 func (a *app) suiteCommand() *cobra.Command {
 	var asJSON, all, dryRun bool
+	var junit *junitFile
 	cmd := &cobra.Command{
 		Use:   "suite [EXPERIMENT|FILE.toml...]",
 		Short: "Run every preset of the experiments, and print the comparison",
@@ -48,9 +49,10 @@ func (a *app) suiteCommand() *cobra.Command {
 			if dryRun {
 				return printDryRunsOf(runner, plans, asJSON)
 			}
-			return runSuite(cmd.Context(), runner, rows, asJSON)
+			return runSuite(cmd.Context(), runner, rows, asJSON, junit)
 		},
 	}
+	junit = addJUnit(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each run's JSON on one line, instead of the tables")
 	cmd.Flags().BoolVar(&all, "all", false, "run every built-in experiment and incident, on every setup that has a broker")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, dryRunUsage)
@@ -58,7 +60,7 @@ func (a *app) suiteCommand() *cobra.Command {
 }
 
 // runSuite prints a line for each run as it ends, and then the tables.
-func runSuite(ctx context.Context, runner probes.Runner, rows []probes.Row, asJSON bool) error {
+func runSuite(ctx context.Context, runner probes.Runner, rows []probes.Row, asJSON bool, junit *junitFile) error {
 	total := 0
 	for _, row := range rows {
 		total += row.Repeat
@@ -80,6 +82,7 @@ func runSuite(ctx context.Context, runner probes.Runner, rows []probes.Row, asJS
 		}
 		printWarnings(outcome.Run)
 		made = append(made, outcome.Run)
+		junit.Add(outcome.Run, report.Knobs(row.Changes))
 		if asJSON && printErr == nil {
 			printErr = json.NewEncoder(os.Stdout).Encode(outcome.Run)
 		}

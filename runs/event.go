@@ -69,6 +69,9 @@ const (
 	StepAuditing = "reading the evidence" // the handlers are done, and the broker is asked what it has left
 )
 
+// StepKill is the Name of the step in which a check kills the app.
+const StepKill = "kill"
+
 // TotalsFailed is the Name of a totals event that counts failures, and not successes.
 const TotalsFailed = "failed"
 
@@ -122,6 +125,8 @@ type Event struct {
 	Headers  Headers  `json:"headers,omitempty"`
 	// Fate is set in a verdict and in a removal.
 	Fate Fate `json:"fate,omitempty"`
+	// Finding is set in a judgement.
+	Finding string `json:"finding,omitempty"`
 	// Drained is true in an audit that found nothing left for the reader.
 	Drained bool `json:"drained,omitempty"`
 	// Ended is set in the end event.

@@ -9,12 +9,35 @@ import (
 // got a number included.
 const GaugeMessages = "messages seen"
 
+// GaugePrivate names the gauge of a tap that counts replies, heartbeats and the like, which are no work.
+const GaugePrivate = "private messages"
+
 // Judgement is the outcome of a check of the user's consumer.
 type Judgement struct {
 	// Verdict is Passed, Failed or Inconclusive.
 	Verdict string `json:"verdict"`
+	// Finding says what became of the message. It is empty in the files of older releases.
+	Finding string `json:"finding,omitempty"`
 	Reason  string `json:"reason"`
 }
+
+// Event is the judgement as the journal has it.
+func (j Judgement) Event() Event {
+	return Event{Kind: KindJudgement, Name: j.Verdict, Finding: j.Finding, Text: j.Reason}
+}
+
+// The findings of a check.
+const (
+	FindingDeadLettered = "dead-lettered" // it was read back from a queue that the app or the broker put it in
+	FindingExhausted    = "exhausted"     // the broker gave up at its limit
+	FindingTerminated   = "terminated"    // the app told the broker to give up
+	FindingLoops        = "loops"         // it keeps coming back
+	FindingBlocks       = "blocks"        // the messages behind it wait
+	FindingCrashLoop    = "crash-loop"    // the app ends over it, and gets it again at each start
+	FindingLost         = "lost"          // it is gone, or was acknowledged, and no copy is kept
+	FindingRedone       = "redone"        // it came again after the app was killed
+	FindingUnknown      = "unknown"
+)
 
 // The verdicts of a check.
 const (

@@ -118,7 +118,7 @@ func (t *Tally) Apply(e Event) {
 	case KindGap, KindBlind, KindSight:
 		t.Sight.apply(e)
 	case KindJudgement:
-		t.Judgement = &Judgement{Verdict: e.Name, Reason: e.Text}
+		t.Judgement = &Judgement{Verdict: e.Name, Finding: e.Finding, Reason: e.Text}
 	case KindEnd:
 		t.Ended = e.Ended
 		t.EndedBy = e.Name

@@ -27,6 +27,10 @@ func (t *Tally) growPlan(next Plan) {
 	t.Plan.Rewinds = t.Plan.Rewinds || next.Rewinds
 	t.Plan.Prunes = t.Plan.Prunes || next.Prunes
 	t.Plan.Tables = t.Plan.Tables || next.Tables
+	if t.Plan.Storage == "" { // a check learns it from the app
+		t.Plan.Storage = next.Storage
+		t.Plan.Requeues = next.Requeues
+	}
 
 	for _, pass := range t.passes {
 		for _, reader := range pass.Readers {

@@ -12,6 +12,16 @@ const (
 	WarningUndecoded = "undecoded" // a tap passes a connection on without understanding it
 )
 
+// The names of the warnings by which a tap reports loss, or the risk of it, and repeats.
+const (
+	WarningAutoAck     = "auto-ack"     // a consumer sends no acks
+	WarningDiscard     = "discard"      // a consumer refused a message, and nothing is known to keep it
+	WarningCommitPast  = "commit past"  // a group committed past a record that it may have failed on
+	WarningCrashLoop   = "crash loop"   // consumers keep going away with one message unanswered
+	WarningRetryCycle  = "retry cycle"  // a message keeps being dead-lettered back to its queue
+	WarningRetriedSeek = "retried seek" // a group keeps seeking back to one record
+)
+
 // Warning is a suspicion, or something that the user should know before they rely on a result.
 type Warning struct {
 	// Name identifies the warning. A later one with the same name replaces it.

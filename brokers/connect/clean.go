@@ -118,7 +118,10 @@ func (c *Connector) remove(ctx context.Context, left Leftover, unreachable map[s
 		return os.RemoveAll(left.Resources[0].Name)
 	}
 	setups := c.Setups()
-	i := slices.IndexFunc(setups, func(s brokers.Setup) bool { return s.Name == left.Setup })
+	// A check of an app has its product's key in the place of a setup.
+	i := slices.IndexFunc(setups, func(s brokers.Setup) bool {
+		return s.Name == left.Setup || strings.ToLower(s.Product) == left.Setup
+	})
 	if i < 0 {
 		return fmt.Errorf("this ackscope has no setup %q; clean up with the release that made the run", left.Setup)
 	}
@@ -152,7 +155,7 @@ func (s *selection) endpointAt(address string) (_ brokers.Endpoint, found bool) 
 	for _, available := range s.targets(brokers.Setup{RealOnly: true}) {
 		for node := range strings.SplitSeq(available.at.String(), ",") {
 			if slices.Contains(wanted, node) {
-				return available.at, true
+				return s.withLabManagement(available.at), true
 			}
 		}
 	}

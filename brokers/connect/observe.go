@@ -1,7 +1,6 @@
 package connect
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -70,32 +69,27 @@ func (s *selection) sharedEndpoint() (brokers.Endpoint, error) {
 
 // Tap listens for the user's consumers, to pass them on to a broker of a product that has a tap.
 func (c *Connector) Tap(ctx context.Context, options brokers.TapOptions) (brokers.Tap, error) {
-	s := c.selectionToTap()
+	s := c.selectionToTap(options.Product)
 	if s == nil {
-		return nil, brokers.Unsupported("no product has a tap")
+		return nil, brokers.Unsupported("there is no tap for %q", options.Product)
 	}
 	at, err := s.sharedEndpoint()
 	if err != nil {
 		return nil, err
 	}
-	tap, err := s.product.Tap(ctx, at, options)
+	tap, err := s.product.Tap.Open(ctx, at, options)
 	if err != nil && !errors.Is(err, brokers.ErrInvalid) {
 		return nil, s.explainDial(at, err)
 	}
 	return tap, err
 }
 
-// selectionToTap is that of the first product with a tap whose broker the user has chosen. Failing that, it is the
-// first product with a tap, which may have a broker in the lab. It is nil if there is none.
-func (c *Connector) selectionToTap() (first *selection) {
+// selectionToTap is that of the product with that key or, for none, of the default one. It is nil if that has no tap.
+func (c *Connector) selectionToTap(key string) *selection {
 	for _, s := range c.selections {
-		if s.product.Tap == nil {
-			continue
-		}
-		if choice, _ := s.current(); choice == choiceOwn || choice == choiceLab {
+		if tap := s.product.Tap; tap != nil && (s.product.Key() == key || (key == "" && tap.IsDefault)) {
 			return s
 		}
-		first = cmp.Or(first, s)
 	}
-	return first
+	return nil
 }

@@ -41,9 +41,9 @@ func (d *driver) replicationFactor(ctx context.Context) int16 {
 	return int16(wanted)
 }
 
-// brokerNumber returns a numeric setting of the first node, or 0 if the user may not describe the cluster.
+// brokerSetting returns a setting of the first node, or "" if the user may not describe the cluster.
 // The first call reads all of the node's settings.
-func (d *driver) brokerNumber(ctx context.Context, name string) int {
+func (d *driver) brokerSetting(ctx context.Context, name string) string {
 	if d.brokerSettings == nil && len(d.nodes) > 0 {
 		d.brokerSettings = map[string]string{}
 		described, _ := d.admin.DescribeBrokerConfigs(ctx, d.nodes[0])
@@ -53,7 +53,12 @@ func (d *driver) brokerNumber(ctx context.Context, name string) int {
 			}
 		}
 	}
-	value, _ := strconv.Atoi(d.brokerSettings[name])
+	return d.brokerSettings[name]
+}
+
+// brokerNumber is brokerSetting for a number, and 0 where that is empty.
+func (d *driver) brokerNumber(ctx context.Context, name string) int {
+	value, _ := strconv.Atoi(d.brokerSetting(ctx, name))
 	return value
 }
 

@@ -53,6 +53,19 @@ var (
 
 // dial connects to a cluster, and learns its features and its nodes.
 func dial(ctx context.Context, at brokers.Endpoint) (*driver, error) {
+	d, err := newDriver(at)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.discoverCluster(ctx); err != nil {
+		d.client.Close()
+		return nil, explainDial(err)
+	}
+	return d, nil
+}
+
+// newDriver makes the client, and sends no request.
+func newDriver(at brokers.Endpoint) (*driver, error) {
 	access, err := accessTo(at)
 	if err != nil {
 		return nil, err
@@ -64,10 +77,6 @@ func dial(ctx context.Context, at brokers.Endpoint) (*driver, error) {
 		return nil, err
 	}
 	d.admin = kadm.NewClient(d.client)
-	if err := d.discoverCluster(ctx); err != nil {
-		d.client.Close()
-		return nil, explainDial(err)
-	}
 	return d, nil
 }
 

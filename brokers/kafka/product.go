@@ -4,7 +4,9 @@ import (
 	"os"
 
 	"ackscope/brokers"
+	"ackscope/internal/hosting"
 	"ackscope/internal/product"
+	"ackscope/runs"
 )
 
 // Describe gives Kafka as ackscope's list of products has it.
@@ -28,6 +30,8 @@ func Describe() product.Product {
 		DialToClean: dialGroup,
 		Lab:         labRecipe(),
 		Watch:       &product.Watch{Arguments: "GROUP", Dial: Watch},
+		Tap:         &product.Tap{Open: openTap, Listen: "127.0.0.1:19092", Storage: runs.Log},
+		Apps:        &hosting.Support{Open: openAppHost, SharesNames: true},
 	}
 }
 

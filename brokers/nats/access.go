@@ -158,14 +158,23 @@ func checkAddress(address string) error {
 
 // isServerURL reports whether the client can use the address of one server. The scheme may be left out.
 func isServerURL(server string) bool {
+	parsed := parseServerURL(server)
+	if parsed.Hostname() == "" || brokers.HasStrayAt(server) {
+		return false
+	}
+	return slices.Contains([]string{"nats", "tls", "ws", "wss"}, parsed.Scheme)
+}
+
+// parseServerURL returns an empty URL for a malformed address.
+func parseServerURL(server string) *url.URL {
 	if !strings.Contains(server, "://") {
 		server = "nats://" + server
 	}
 	parsed, err := url.Parse(server)
-	if err != nil || parsed.Hostname() == "" || brokers.HasStrayAt(server) {
-		return false
+	if err != nil {
+		return &url.URL{}
 	}
-	return slices.Contains([]string{"nats", "tls", "ws", "wss"}, parsed.Scheme)
+	return parsed
 }
 
 // eventPrefix is the start of the subjects of advisories. An account that imports JetStream has its own.

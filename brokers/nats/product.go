@@ -6,7 +6,9 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"ackscope/brokers"
+	"ackscope/internal/hosting"
 	"ackscope/internal/product"
+	"ackscope/runs"
 )
 
 // Describe gives NATS as ackscope's list of products has it. It has no lab recipe, since the real server is embedded.
@@ -36,6 +38,8 @@ func Describe() product.Product {
 		// Any JetStream driver deletes streams, and core NATS leaves nothing behind.
 		DialToClean: durableSetup(jetstream.WorkQueuePolicy).Dial,
 		Watch:       &product.Watch{Arguments: "STREAM CONSUMER", Dial: Watch},
+		Tap:         &product.Tap{Open: openTap, Listen: "127.0.0.1:4223", Storage: runs.Log},
+		Apps:        &hosting.Support{Open: openAppHost},
 	}
 }
 

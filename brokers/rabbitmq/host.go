@@ -2,8 +2,6 @@ package rabbitmq
 
 import (
 	"context"
-	"fmt"
-	"net/url"
 	"strconv"
 	"sync"
 
@@ -38,9 +36,7 @@ func (q *workQueue) Invite(ctx context.Context, w *witness.Witness, published []
 		serving.Wait()
 	}
 
-	login := url.UserPassword(q.node.Username, q.node.Password)
-	address := fmt.Sprintf("amqp://%s@%s/%s", login, server.Listener.Addr(), url.PathEscape(q.node.Vhost))
-	return []string{"ACKSCOPE_URL=" + address, "ACKSCOPE_QUEUE=" + q.names.work}, nil
+	return []string{"ACKSCOPE_URL=" + q.node.urlThrough(server.Listener), "ACKSCOPE_QUEUE=" + q.names.work}, nil
 }
 
 // Attended reports whether a consumer has come through the tap.

@@ -27,7 +27,7 @@ var (
 	errPolicyUnseen = errors.New("the management API does not say which policy applies")
 )
 
-// management is a client of RabbitMQ's HTTP API. It sends nothing but GET.
+// management is a client of RabbitMQ's HTTP API. It changes nothing but the vhost of a check, in the lab.
 type management struct {
 	baseURL  string // with no login, and without /api
 	user     string
@@ -110,6 +110,28 @@ func get[T any](ctx context.Context, api *management, path string) (T, error) {
 		return answer, fmt.Errorf("%s does not answer as RabbitMQ's management API does; %s", api.baseURL, fix)
 	}
 	return answer, nil
+}
+
+// changeVhost creates a vhost with PUT, which gives the user all rights in it, or removes one with DELETE.
+func (m *management) changeVhost(ctx context.Context, method, name string) error {
+	request, err := http.NewRequestWithContext(ctx, method, m.baseURL+"/api/vhosts/"+url.PathEscape(name), nil)
+	if err != nil {
+		return err
+	}
+	request.SetBasicAuth(m.user, m.password)
+	request.Header.Set("Content-Type", "application/json")
+	patient := *m.client
+	patient.Timeout = 0 // a vhost has a store to start or stop, which can take a small machine a while
+	response, err := patient.Do(request)
+	logRequest(request, response, err)
+	if err != nil {
+		return fmt.Errorf("changing the vhost %s: %w", name, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest && response.StatusCode != http.StatusNotFound {
+		return fmt.Errorf("changing the vhost %s: the management API answers %s", name, response.Status)
+	}
+	return nil
 }
 
 func queuePath(vhost, queue string) string {

@@ -2,6 +2,7 @@ package rabbitmq
 
 import (
 	"ackscope/brokers"
+	"ackscope/internal/hosting"
 	"ackscope/internal/labkit"
 	"ackscope/internal/product"
 	"ackscope/runs"
@@ -37,7 +38,8 @@ func Describe() product.Product {
 		DialToClean: quorumSetup().Dial,
 		Lab:         labRecipe(),
 		Watch:       &product.Watch{Arguments: "QUEUE", Flag: managementFlag, Locate: locateManagementAPI, Dial: Watch},
-		Tap:         Tap,
+		Tap:         &product.Tap{Open: Tap, Listen: "127.0.0.1:5673", Storage: runs.Queue, IsDefault: true},
+		Apps:        &hosting.Support{Open: openAppHost},
 	}
 }
 

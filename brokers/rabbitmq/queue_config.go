@@ -1,16 +1,19 @@
 package rabbitmq
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"ackscope/runs"
 )
 
 // queueConfig is what governs a queue, as the management API shows it: its own arguments, and the policies that apply.
 type queueConfig struct {
+	Type           string    `json:"type"`
 	Arguments      keyValues `json:"arguments"`
 	Policy         string    `json:"policy"`
 	OperatorPolicy string    `json:"operator_policy"`
@@ -49,6 +52,18 @@ func (c queueConfig) setting(name string) (value string, isSet bool) {
 	}
 	value, isSet = c.Definition[name]
 	return value, isSet
+}
+
+// kind is the queue's type. One that was declared with none is taken to be classic, as it is by default.
+func (c queueConfig) kind() queueType {
+	return queueType(cmp.Or(c.Type, c.Arguments["x-queue-type"], string(classic)))
+}
+
+// duration is a setting in milliseconds, or 0 if it is not set.
+func (c queueConfig) duration(name string) time.Duration {
+	milliseconds, _ := c.setting(name)
+	length, _ := time.ParseDuration(milliseconds + "ms")
+	return length
 }
 
 // limit is the delivery limit of a quorum queue on that version. It is unset where there is none.

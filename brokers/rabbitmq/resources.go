@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
@@ -14,6 +15,7 @@ const (
 	kindQueue    = "queue"
 	kindStream   = "stream"
 	kindExchange = "exchange"
+	kindVhost    = "vhost"
 )
 
 func retryQueueName(spec brokers.Spec) string { return spec.Name + "-retry" }
@@ -58,11 +60,15 @@ func withRetryQueue(spec brokers.Spec, all []brokers.Resource) []brokers.Resourc
 	return all
 }
 
-// Remove deletes queues, streams and exchanges. It goes on after an error, unless the connection is lost.
+// Remove deletes queues, streams, exchanges and vhosts. It goes on after an error, unless the connection is lost.
 func (s *session) Remove(ctx context.Context, resources []brokers.Resource) error {
 	defer s.conn.closeIfStuck(ctx)()
 	var errs []error
 	for _, resource := range resources {
+		if resource.Kind == kindVhost {
+			errs = append(errs, s.removeVhost(ctx, resource.Name))
+			continue
+		}
 		// An error closes the channel that met it, so each deletion gets its own.
 		channel, err := s.conn.Channel()
 		if err != nil {
@@ -77,6 +83,14 @@ func (s *session) Remove(ctx context.Context, resources []brokers.Resource) erro
 		errs = append(errs, explain(fmt.Sprint("deleting the ", resource), err))
 	}
 	return errors.Join(errs...)
+}
+
+func (s *session) removeVhost(ctx context.Context, name string) error {
+	api, err := newManagement(s.at.Management, s.node)
+	if err != nil {
+		return err
+	}
+	return api.changeVhost(ctx, http.MethodDelete, name)
 }
 
 // Close removes what the session made, and disconnects. It ignores a failure

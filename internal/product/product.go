@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"ackscope/brokers"
+	"ackscope/internal/hosting"
 	"ackscope/internal/labkit"
 	"ackscope/runs"
 )
@@ -41,8 +42,22 @@ type Product struct {
 	Lab *labkit.Recipe
 	// Watch is nil if `ackscope watch` cannot look at the product's consumers.
 	Watch *Watch
-	// Tap listens for the user's consumers, and passes them on to the broker. It is nil if there is no tap.
-	Tap func(ctx context.Context, at brokers.Endpoint, options brokers.TapOptions) (brokers.Tap, error)
+	// Tap is nil if `ackscope tap` has no proxy for the product.
+	Tap *Tap
+	// Apps is nil if `ackscope check` cannot run an app with its own queues on the product.
+	Apps *hosting.Support
+}
+
+// Tap says how the user's own consumers are tapped.
+type Tap struct {
+	// Open listens for them, to pass them on to the broker.
+	Open func(ctx context.Context, at brokers.Endpoint, options brokers.TapOptions) (brokers.Tap, error)
+	// Listen is the address that --listen has by default.
+	Listen string
+	// Storage is how the broker's storage is drawn.
+	Storage runs.Storage
+	// IsDefault is true of the one product that is tapped if no flag names any.
+	IsDefault bool
 }
 
 // Key is the name in lower case. It names the product's address flag, and its broker in commands such as `lab up`.

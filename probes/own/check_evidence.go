@@ -14,7 +14,8 @@ import (
 // This file gathers what a check's verdict rests on, once the check has seen enough.
 
 // verdictScope follows every verdict, since the queue's settings decide a poison's fate as much as the consumer does.
-const verdictScope = "This holds for ackscope's queue; the one that your app would declare was not tested."
+const verdictScope = "This holds for ackscope's queue; the one that your app would declare was not tested. " +
+	"For that, name the product in the place of the setup."
 
 // conclude journals the broker's closing figures and, unless the user stopped the check, the judgement.
 func (c *checkRun) conclude(ctx context.Context, ended runs.Ending) error {
@@ -24,8 +25,10 @@ func (c *checkRun) conclude(ctx context.Context, ended runs.Ending) error {
 	}
 	c.journal.Record(audit.Event(witness.Reader, closing))
 	if ended != runs.Cancelled {
-		verdict, reason := c.gatherEvidence(ended, closing).judge()
-		c.journal.Record(runs.Event{Kind: runs.KindJudgement, Name: verdict, Text: reason + ". " + verdictScope})
+		e := c.gatherEvidence(ended, closing)
+		verdict, reason := e.judge()
+		judgement := runs.Judgement{Verdict: verdict, Finding: e.finding(verdict), Reason: reason + ". " + verdictScope}
+		c.journal.Record(judgement.Event())
 	}
 	return nil
 }

@@ -70,6 +70,21 @@ func (e evidence) judge() (verdict, reason string) {
 	return runs.Passed, e.whyPassed()
 }
 
+// finding says in one word what became of the poison.
+func (e evidence) finding(verdict string) string {
+	switch {
+	case verdict == runs.Inconclusive:
+		return runs.FindingUnknown
+	case e.loop() != "":
+		return runs.FindingLoops
+	case e.gaveUp():
+		return string(e.fate) // those three fates are findings too
+	case e.loss() != "":
+		return runs.FindingLost
+	}
+	return runs.FindingBlocks
+}
+
 func (e evidence) whyNotAttached() string {
 	reason := "the consumer never attached"
 	if e.restarts > 0 {

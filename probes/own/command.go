@@ -6,11 +6,13 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"ackscope/brokers"
+	"ackscope/probes/internal/appcheck"
 )
 
 const (
@@ -19,19 +21,26 @@ const (
 	stopTimeout = 3 * time.Second
 	// keptOutput is about how many bytes are kept of the end of its output.
 	keptOutput = 4 << 10
+
+	// urlVariable has the address that the command is to connect to, and so does urlPlaceholder in an argument.
+	urlVariable    = "ACKSCOPE_URL"
+	urlPlaceholder = "{{url}}"
 )
 
 // Command is the user's consumer. Its output is kept off the screen and out of the run file.
 type Command struct {
+	// URLVariables name further variables that get the address, as ACKSCOPE_URL does.
+	URLVariables []string
+
 	args    []string
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu       sync.Mutex
-	output   []byte   // the end of what it has printed
-	ended    int      // how often it has ended by itself
-	lastExit string   // how it last did
-	secrets  []string // that it was given, and that LastWords masks
+	mu      sync.Mutex
+	output  []byte          // the end of what it has printed
+	exits   []appcheck.Exit // how it has ended, other than by stop
+	process *os.Process     // nil while it is not running
+	secrets []string        // that it was given, and that LastWords masks
 }
 
 // NewCommand checks that there is such a program.
@@ -52,13 +61,14 @@ func (c *Command) keepRunning(environment []string, tell func(news string)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	c.cancel = cancel
 	c.noteSecrets(environment)
+	environment = c.giveURL(environment)
 	c.running.Go(func() {
 		for ctx.Err() == nil {
 			exit := c.runOnce(ctx, environment)
 			if ctx.Err() != nil {
 				return
 			}
-			tell("ended, and is started again: " + exit)
+			tell("ended, and is started again: " + exit.Text)
 			c.noteEnding(exit)
 			select {
 			case <-ctx.Done():
@@ -68,31 +78,72 @@ func (c *Command) keepRunning(environment []string, tell func(news string)) {
 	})
 }
 
+// giveURL puts the address from the environment into the arguments, and adds it under the further names.
+func (c *Command) giveURL(environment []string) []string {
+	var address string
+	for _, variable := range environment {
+		if value, isURL := strings.CutPrefix(variable, urlVariable+"="); isURL {
+			address = value
+		}
+	}
+	c.args = slices.Clone(c.args)
+	for i, arg := range c.args {
+		c.args[i] = strings.ReplaceAll(arg, urlPlaceholder, address)
+	}
+	for _, name := range c.URLVariables {
+		environment = append(environment, name+"="+address)
+	}
+	return environment
+}
+
 // runOnce runs the command to its end, and says how it ended.
-func (c *Command) runOnce(ctx context.Context, environment []string) (exit string) {
+func (c *Command) runOnce(ctx context.Context, environment []string) appcheck.Exit {
 	cmd := exec.CommandContext(ctx, c.args[0], c.args[1:]...)
 	cmd.Env = append(os.Environ(), environment...)
 	cmd.Stdout = c
 	cmd.Stderr = c
 	cmd.WaitDelay = stopTimeout
-	if err := runAsGroup(cmd); err != nil {
-		return err.Error()
+	defer c.setProcess(nil)
+	if err := runAsGroup(cmd, c.setProcess); err != nil {
+		return appcheck.Exit{Text: err.Error(), Failed: true}
 	}
-	return "exit status 0"
+	return appcheck.Exit{Text: "exit status 0"}
 }
 
-func (c *Command) noteEnding(exit string) {
+func (c *Command) setProcess(process *os.Process) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.ended++
-	c.lastExit = exit
+	c.process = process
+}
+
+// kill gives the command and its children no chance to close anything. It is then started again.
+func (c *Command) kill() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.process != nil {
+		killGroup(c.process)
+	}
+}
+
+func (c *Command) noteEnding(exit appcheck.Exit) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.exits = append(c.exits, exit)
+}
+
+func (c *Command) allExits() []appcheck.Exit {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clip(c.exits)
 }
 
 // endings says how often the command has ended by itself, and how it last did.
 func (c *Command) endings() (times int, last string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.ended, c.lastExit
+	exits := c.allExits()
+	if len(exits) == 0 {
+		return 0, ""
+	}
+	return len(exits), exits[len(exits)-1].Text
 }
 
 // stop ends the command, and waits until it is gone.

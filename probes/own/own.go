@@ -2,7 +2,8 @@
 //
 //   - A tap is a proxy between their consumers and the broker, and sees every delivery and answer.
 //   - A watch only reads the broker's figures.
-//   - A check publishes a poison message to a scratch queue, runs their program on it, and judges what happens.
+//   - A check runs their program, gives it a poison message, and judges what happens. The queue is
+//     the program's own in an AppCheck, and a scratch one in a Check.
 //
 // In all three, a witness.Witness turns what is seen into the events of an ordinary run.
 package own
@@ -16,8 +17,12 @@ import (
 	"ackscope/runs"
 )
 
-// requestTimeout is how long the broker may take over one request.
-const requestTimeout = 15 * time.Second
+const (
+	// requestTimeout is how long the broker may take over one request.
+	requestTimeout = 15 * time.Second
+	// cleanUpTimeout allows for removing all that an app has made, and for stopping the lab.
+	cleanUpTimeout = time.Minute
+)
 
 // start opens a job's run, and plays it in the background.
 func start(ctx context.Context, store runs.Store, job lifecycle.Job) (*probes.Live, error) {

@@ -10,6 +10,8 @@ import (
 type Arrival struct {
 	// Key is its id, or else a hash of it.
 	Key string
+	// Name is what else lets a person find it, if the key does not. It may be empty.
+	Name string
 	// Again is true if the broker says that it has been delivered before.
 	Again bool
 	// Attempt is the broker's own count of its deliveries, or 0.
@@ -18,6 +20,14 @@ type Arrival struct {
 	Away time.Duration
 	// Particulars is nil if the broker sent none.
 	Particulars *Particulars
+}
+
+// String names the message for a person, as in "id 7" or "type order (hash 3fa9)".
+func (a Arrival) String() string {
+	if a.Name == "" {
+		return a.Key
+	}
+	return a.Name + " (" + a.Key + ")"
 }
 
 // Particulars are what a broker sent with a message.
@@ -45,7 +55,7 @@ type Answer struct {
 
 // message is what is remembered of a message that a consumer holds, or that may be redelivered.
 type message struct {
-	key         string
+	key, name   string
 	number      runs.OptInt // set once it is in the journal
 	attempts    int
 	failedAt    time.Duration // when it last failed
@@ -53,6 +63,8 @@ type message struct {
 	particulars *Particulars  // of its latest delivery
 	ackedBy     *Pane         // nil unless it was acknowledged, and that has not been retracted
 }
+
+func (m *message) String() string { return Arrival{Key: m.key, Name: m.name}.String() }
 
 // Deliver notes that a consumer has got a message. Pass the result to Answer.
 func (w *Witness) Deliver(pane *Pane, a Arrival) Delivery {
@@ -110,7 +122,7 @@ func (w *Witness) identify(a Arrival) *message {
 	if w.unanswered >= maxUnanswered {
 		return nil
 	}
-	return &message{key: a.Key}
+	return &message{key: a.Key, name: a.Name}
 }
 
 // Answer notes how a consumer answered a delivery, or that it never will.
@@ -136,6 +148,22 @@ func (w *Witness) Answer(d Delivery, answer Answer) {
 	} else if !w.hasOwnMessages() {
 		w.awaitRedelivery(d.message)
 	}
+}
+
+// Count notes that a consumer gave one answer to many messages, none of which was passed to Deliver.
+func (w *Witness) Count(pane *Pane, messages int, answer Answer) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.activity++
+	w.distinct += messages
+	pane.countMany(answer, messages)
+}
+
+// CountPrivate notes a message that is no work, such as a reply or a heartbeat.
+func (w *Witness) CountPrivate() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.private++
 }
 
 // recordOrCount journals an answer at once if the message is worth the detail, and otherwise keeps it
@@ -194,7 +222,7 @@ func (w *Witness) ensureNumber(m *message) {
 	}
 	m.number = runs.Int(w.nextNumber)
 	w.nextNumber++
-	seen := runs.Event{Kind: runs.KindSeen, Message: m.number, Name: m.key}
+	seen := runs.Event{Kind: runs.KindSeen, Message: m.number, Name: m.String()}
 	if m.particulars != nil {
 		seen.Text = m.particulars.Body
 	}

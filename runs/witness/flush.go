@@ -50,6 +50,9 @@ func (w *Witness) flush(detailed int) {
 	if w.distinct > 0 {
 		w.record(runs.Event{Kind: runs.KindGauge, Name: runs.GaugeMessages, Value: runs.Int(w.distinct)})
 	}
+	if w.private > 0 {
+		w.record(runs.Event{Kind: runs.KindGauge, Name: runs.GaugePrivate, Value: runs.Int(w.private)})
+	}
 }
 
 // flushPane journals a consumer's totals, and then up to detailed of its latest successes one by one.

@@ -36,14 +36,16 @@ type success struct {
 }
 
 // count adds an answer to the pane's totals.
-func (p *Pane) count(answer Answer) {
+func (p *Pane) count(answer Answer) { p.countMany(answer, 1) }
+
+func (p *Pane) countMany(answer Answer, times int) {
 	for i := range p.totals {
 		if p.totals[i].answer == answer {
-			p.totals[i].count++
+			p.totals[i].count += times
 			return
 		}
 	}
-	p.totals = append(p.totals, total{answer: answer, count: 1})
+	p.totals = append(p.totals, total{answer: answer, count: times})
 }
 
 // addSuccess keeps a handled message for the next flush. No flush journals more than detailedAtClose of

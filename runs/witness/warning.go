@@ -59,7 +59,7 @@ func (w *Witness) warnOfLoop(m *message) {
 		w.withdrawLoopWarning(named)
 	}
 	w.loopWarning = m
-	text := fmt.Sprintf("The message with %s is looping: it has been delivered at least %d times.", m.key, m.attempts)
+	text := fmt.Sprintf("The message with %s is looping: it has been delivered at least %d times.", m, m.attempts)
 	w.warn(runs.WarningLoop, text)
 }
 

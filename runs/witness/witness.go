@@ -85,6 +85,7 @@ type Witness struct {
 	distinct   int // messages seen, with a number or without
 	foreign    int // deliveries of messages that are not among the published
 	copies     int // deliveries of published messages that someone published again
+	private    int // messages that are no work
 	activity   int // all deliveries and answers
 
 	// What this interval still allows.

@@ -35,6 +35,11 @@ type Decoder interface {
 	End()
 }
 
+// Undecoded is the text of the warning that a decoder raises when it gives up on a connection.
+func Undecoded(why error) string {
+	return fmt.Sprintf("A connection is passed on but not shown, because %v.", why)
+}
+
 // Proxy joins each client of a listener to the broker. All of its fields must be set.
 type Proxy struct {
 	Listener net.Listener

@@ -1,3 +1,4 @@
+// Package tap is a proxy for AMQP 0-9-1. It changes no byte, and tells a witness of each delivery and each answer.
 package tap
 
 import (
@@ -5,10 +6,28 @@ import (
 	"net"
 
 	"ackscope/brokers/internal/proxy"
+	"ackscope/brokers/rabbitmq/internal/decoder"
+	"ackscope/internal/traffic"
 	"ackscope/runs/witness"
 )
 
-// Proxy joins each client of a listener to a connection of its own to the broker, with this package's decoder between.
+// The answers, as the panes name them.
+const (
+	VerbNack   = decoder.VerbNack
+	VerbReject = decoder.VerbReject
+	// VerbTakenBack is a consumer timeout, or any other cancel by the broker.
+	VerbTakenBack = witness.VerbTakenBack
+	// NoRequeue is appended to a nack or a reject that does not ask for the message again.
+	NoRequeue = decoder.NoRequeue
+)
+
+// KeyOf is the key by which the witness knows a message that has an id.
+func KeyOf(id string) string { return decoder.KeyOf(id) }
+
+// KeyOfBody is the key of a message that has no id, when it is delivered from that queue.
+func KeyOfBody(queue string, body []byte) string { return decoder.KeyOfBody(queue, body) }
+
+// Proxy joins each client of a listener to a connection of its own to the broker, and decodes what passes.
 type Proxy struct {
 	Listener net.Listener
 	// Dial connects to the broker for one client.
@@ -23,11 +42,19 @@ type Proxy struct {
 
 // Serve returns when ctx ends, with the listener and every connection closed.
 func (p Proxy) Serve(ctx context.Context, w *witness.Witness) {
-	options := options{nackWarning: p.NackWarning, keepBodies: p.Bodies, onlyQueue: p.Queue}
+	options := decoder.Options{
+		Observer:    traffic.ToWitness(w),
+		Topology:    &decoder.Topology{},
+		NackWarning: p.NackWarning,
+		BodySize:    traffic.BodySizeOfTap(p.Bodies),
+	}
+	if p.Queue != "" {
+		options.Observer = traffic.OneQueueToWitness(w, p.Queue)
+	}
 	proxy.Proxy{
 		Listener:   p.Listener,
 		Dial:       p.Dial,
-		NewDecoder: func() proxy.Decoder { return newDecoder(options, w) },
+		NewDecoder: func() proxy.Decoder { return decoder.New(options) },
 		Warn:       w.Warn,
 	}.Serve(ctx)
 }

@@ -1,7 +1,7 @@
 package wire
 
 // The bits of a content header's flags that say which properties are present, in the order of those properties.
-// The later ones, from the timestamp on, are never read.
+// The later ones, from the user id on, are never read.
 const (
 	flagContentType     = 1 << 15
 	flagContentEncoding = 1 << 14
@@ -12,6 +12,8 @@ const (
 	flagReplyTo         = 1 << 9
 	flagExpiration      = 1 << 8
 	flagMessageID       = 1 << 7
+	flagTimestamp       = 1 << 6
+	flagType            = 1 << 5
 )
 
 // ContentHeader is the AMQP 0-9-1 frame that comes between basic.publish or basic.deliver and the message's body.
@@ -63,22 +65,30 @@ func (h ContentHeader) Payload() []byte {
 	return append(payload, h.after...)
 }
 
-// MessageID returns the property message-id, or "" if the message has none or the frame is cut short.
-func (h ContentHeader) MessageID() string {
-	if !h.has(flagMessageID) {
-		return ""
-	}
-	// The properties between the headers and the id are skipped.
+// Names are the properties by which a person can find a message. One that is missing is empty.
+type Names struct{ CorrelationID, MessageID, Type string }
+
+// Names reads them. It leaves out those that a frame which is cut short does not have.
+func (h ContentHeader) Names() (names Names) {
 	d := Decoder{rest: h.after}
+	text := func(property uint16) string {
+		if !h.has(property) {
+			return ""
+		}
+		return d.ShortString()
+	}
 	for _, property := range []uint16{flagDeliveryMode, flagPriority} {
 		if h.has(property) {
 			d.Octet()
 		}
 	}
-	for _, property := range []uint16{flagCorrelationID, flagReplyTo, flagExpiration} {
-		if h.has(property) {
-			d.ShortString()
-		}
+	names.CorrelationID = text(flagCorrelationID)
+	text(flagReplyTo)
+	text(flagExpiration)
+	names.MessageID = text(flagMessageID)
+	if h.has(flagTimestamp) {
+		d.LongLong()
 	}
-	return d.ShortString()
+	names.Type = text(flagType)
+	return names
 }

@@ -1,0 +1,13 @@
+// kafkajs whose handler throws a TypeError, which kafkajs does not retry.
+import { Kafka, type EachMessagePayload } from "kafkajs";
+import { handle, parse } from "./orders.js";
+
+const kafka = new Kafka({ brokers: [process.env.KAFKA_BOOTSTRAP!] });
+const consumer = kafka.consumer({ groupId: "billing" });
+await consumer.connect();
+await consumer.subscribe({ topic: "orders", fromBeginning: true });
+await consumer.run({
+  eachMessage: async ({ message }: EachMessagePayload): Promise<void> => {
+    await handle(parse(message.value));
+  },
+});

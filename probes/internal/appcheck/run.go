@@ -1,0 +1,339 @@
+package appcheck
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"ackscope/internal/hosting"
+	"ackscope/internal/traffic"
+	"ackscope/runs"
+	"ackscope/runs/witness"
+)
+
+const (
+	tick = 50 * time.Millisecond
+	// settleTime is how long an app must add no subscription, to count as ready. It is sideSettleTime
+	// while the only candidate may be a side or a control queue.
+	settleTime     = 1500 * time.Millisecond
+	sideSettleTime = 8 * time.Second
+	// shortestStart is the least time that an app gets to start, however small the budget.
+	shortestStart = time.Minute
+	// mostFalseStarts is how often the app may end before it is ready.
+	mostFalseStarts = 3
+	// firstAckWait is how long the poison waits for the ack of the first good message. A timed commit takes 5 s.
+	firstAckWait = 12 * time.Second
+	// The broker is surveyed once nothing has happened for surveyDelay, and again at each surveyInterval.
+	surveyDelay    = 300 * time.Millisecond
+	surveyInterval = time.Second
+	// progressDelay is how long a wait must last to be shown.
+	progressDelay = time.Second
+)
+
+// Check is one check under way.
+type Check struct {
+	config  Config
+	host    hosting.Host
+	journal *runs.Journal
+	trail   *trail
+
+	stopProxy func()
+
+	terms       hosting.Terms
+	began       time.Duration
+	exitsBefore int
+	outputs     []string
+
+	survey         hosting.Survey
+	surveyedAt     time.Duration
+	surveyActivity int // the trail's count when the survey began
+
+	progress, nextProgress string
+	nextProgressSince      time.Duration
+}
+
+// New starts the host's proxy. Close must follow.
+func New(ctx context.Context, config Config, host hosting.Host, app App, journal *runs.Journal) *Check {
+	c := &Check{config: config, host: host, journal: journal}
+	c.trail = &trail{
+		journal:    journal,
+		app:        app,
+		poison:     config.poison(),
+		isAlone:    host.Broker().Source != runs.Remote,
+		awaitsKill: config.KillAfter > 0,
+		warnings:   map[string]string{},
+		peers:      map[string]bool{},
+	}
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var proxy sync.WaitGroup
+	proxy.Go(func() { host.Serve(serving, c.trail) })
+	c.stopProxy = func() {
+		stop()
+		proxy.Wait()
+	}
+	return c
+}
+
+// Close stops the proxy. The app should have ended by then, or it is cut off.
+func (c *Check) Close() { c.stopProxy() }
+
+// Notice journals something that the app did. Any goroutine may call it.
+func (c *Check) Notice(text string) { c.trail.Notice(text) }
+
+// Play follows an app that has just been started, until the judge knows or ctx ends.
+func (c *Check) Play(ctx context.Context) (runs.Ending, error) {
+	defer c.closeTrail()
+	plan := &runs.Plan{Messages: len(c.config.messages()), Partitions: 1, FailOn: c.config.poison(), Observed: true}
+	c.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: plan})
+	c.showProgress("Waiting for the app to start, and to consume from its queue.")
+
+	work, err := c.awaitQueue(ctx)
+	if work == nil {
+		return c.endingOf(ctx), err
+	}
+	if err := c.begin(ctx, *work, *plan); err != nil {
+		return "", err
+	}
+	return c.follow(ctx)
+}
+
+func (c *Check) endingOf(ctx context.Context) runs.Ending {
+	if ctx.Err() != nil {
+		return runs.Cancelled
+	}
+	return runs.Budget
+}
+
+func (c *Check) closeTrail() {
+	c.trail.mu.Lock()
+	defer c.trail.mu.Unlock()
+	c.trail.isClosed = true
+	if c.trail.witness != nil {
+		c.trail.witness.Close()
+	}
+}
+
+// pause reports false if ctx has ended.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(tick):
+		return true
+	}
+}
+
+// awaitQueue returns the subscription that the app takes its work from. If there is none, it journals the
+// judgement and returns nil.
+func (c *Check) awaitQueue(ctx context.Context) (*traffic.Subscription, error) {
+	for pause(ctx) {
+		ever, attached, lastSubscribed := c.trail.subscribed()
+		found := candidates(attached, c.config.Queue, c.host.IsSideQueue)
+		settledFor := c.journal.Elapsed() - lastSubscribed
+		exits := c.trail.app.Exits()
+		switch {
+		case len(found) == 1 && settledFor >= settleTime && (c.config.Queue != "" || !mayPrecedeWork(found[0])),
+			len(found) == 1 && settledFor >= sideSettleTime:
+			return &found[0], nil
+		case len(found) > 1 && settledFor >= sideSettleTime:
+			return nil, errDoubt(found)
+		case len(exits) >= mostFalseStarts, c.journal.Elapsed() > max(c.config.Budget, shortestStart):
+			c.journalJudgement(*unknown(whyNoQueue(ever, c.config.Queue, exits)))
+			return nil, nil
+		}
+	}
+	return nil, nil
+}
+
+// begin reads the queue's terms, starts the budget and publishes the first message.
+func (c *Check) begin(ctx context.Context, work traffic.Subscription, plan runs.Plan) (err error) {
+	c.terms, err = callHost(ctx, "reading the settings of "+work.Label(), func(ctx context.Context) (hosting.Terms, error) {
+		return c.host.Choose(ctx, work)
+	})
+	if err != nil {
+		return err
+	}
+	plan.Storage = c.terms.Storage
+	plan.Requeues = c.terms.Requeues
+	c.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: &plan})
+	c.journal.Record(runs.Event{Kind: runs.KindTerms, Text: work.Label() + " is " + c.terms.Text})
+	c.journal.Record(runs.Event{Kind: runs.KindBegin})
+	c.began = c.journal.Elapsed()
+
+	c.trail.mu.Lock()
+	c.trail.begin(work, c.terms.Rules, plan.Messages)
+	if len(c.trail.others) > 0 {
+		c.trail.notice("nothing is published to the app's other queues: " + labelsOf(c.trail.others))
+	}
+	c.trail.mu.Unlock()
+	return c.publish(ctx, c.config.messages()[:1])
+}
+
+// publish holds the trail's lock, and with it the proxy, so that no message is delivered before its key is known.
+func (c *Check) publish(ctx context.Context, messages []hosting.Message) error {
+	t := c.trail
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c.exitsBefore = len(t.app.Exits())
+	for _, next := range messages {
+		key, err := callHost(ctx, "publishing", func(ctx context.Context) (string, error) { return c.host.Publish(ctx, next) })
+		if err != nil {
+			return err
+		}
+		t.messages = append(t.messages, &message{number: next.Number, key: key, payload: next.Body})
+		t.noteActivity()
+		c.journal.Record(runs.Event{Kind: runs.KindPublish, Message: runs.Int(next.Number)})
+	}
+	return nil
+}
+
+// follow takes the check's further steps, until the judge knows.
+func (c *Check) follow(ctx context.Context) (runs.Ending, error) {
+	for pause(ctx) {
+		c.trail.witness.Flush()
+		if err := c.surveyIfDue(ctx); err != nil {
+			return "", err
+		}
+		e, knows := c.judgeAndConclude()
+		switch {
+		case knows && e.isAtRest():
+			return runs.Settled, nil
+		case knows:
+			return runs.Budget, nil
+		case c.isTimeForPoison(e):
+			c.outputs = c.trail.outputs(e.survey)
+			if err := c.publish(ctx, c.config.messages()[1:]); err != nil {
+				return "", err
+			}
+		case c.isTimeToKill(e):
+			c.kill()
+		}
+		c.considerProgress(e.progress())
+	}
+	return runs.Cancelled, nil
+}
+
+func (c *Check) surveyIfDue(ctx context.Context) (err error) {
+	activity, lastActive := c.trail.lastActivity()
+	now := c.journal.Elapsed()
+	isCurrent := c.surveyActivity == activity && now-c.surveyedAt < surveyInterval
+	if isCurrent || now-lastActive < surveyDelay {
+		return nil
+	}
+	c.survey, err = callHost(ctx, "reading the broker", c.host.Survey)
+	c.surveyActivity = activity
+	c.surveyedAt = now
+	return err
+}
+
+// judgeAndConclude holds the trail's lock, so that the journal ends with just what the judgement rests on.
+func (c *Check) judgeAndConclude() (_ evidence, knows bool) {
+	t := c.trail
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e := c.gather()
+	judgement, knows := e.judge()
+	if !knows {
+		return e, false
+	}
+	// The words must count a last try from a side queue, which nothing will follow now.
+	for _, m := range t.messages {
+		t.countLastSideTry(m, false)
+	}
+	final := c.gather()
+	final.now, final.isOver = e.now, e.isOver
+	if again, stillKnows := final.judge(); stillKnows {
+		e, judgement = final, again
+	}
+	t.isClosed = true
+	c.journalFates(e, judgement.Finding)
+	c.journalJudgement(judgement)
+	return e, true
+}
+
+// gather needs the trail's lock.
+func (c *Check) gather() evidence {
+	e := evidence{Config: c.config, terms: c.terms, exitsBefore: c.exitsBefore}
+	if c.surveyActivity == c.trail.activity {
+		e.survey = c.survey
+		e.isSurveyed = true
+	}
+	e = c.trail.gather(e, c.outputs)
+	// An app that has finished within the budget is not held to it while the check lingers.
+	overdue := e.now - c.began - c.config.Budget
+	e.isOver = overdue > linger+surveyInterval || (overdue > 0 && !e.mayComeToRest() && (e.isSurveyed || overdue > surveyInterval))
+	return e
+}
+
+// isTimeForPoison waits for the first good message, so that a failure after it is the poison's. On a log that also
+// puts the group's offset just before the poison.
+func (c *Check) isTimeForPoison(e evidence) bool {
+	if c.config.KillAfter > 0 || c.config.Good == nil || len(e.courses) > 1 {
+		return false
+	}
+	first := e.courses[firstGood]
+	isDone := first.isHandled() && e.isSurveyed && len(e.survey.Delays) == 0
+	hasWaited := first.place != waiting && e.now-first.last.at > min(firstAckWait, c.config.Budget/2)
+	return isDone || (hasWaited && first.lastAnswer().Outcome <= traffic.AutoAcked)
+}
+
+func (c *Check) isTimeToKill(e evidence) bool {
+	attempts := e.courses[firstGood].attempts
+	return c.config.KillAfter > 0 && e.killedAt == 0 && len(attempts) > 0 && e.now >= attempts[0].at+c.config.KillAfter
+}
+
+func (c *Check) kill() {
+	t := c.trail
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.noteActivity()
+	t.killedAt = t.lastActive
+	t.awaitsKill = false
+	c.journal.Record(runs.Event{Kind: runs.KindStep, Name: runs.StepKill, Text: "The app is killed."})
+	t.app.Kill()
+}
+
+// considerProgress shows a wait once it has lasted.
+func (c *Check) considerProgress(text string) {
+	now := c.journal.Elapsed()
+	if text != c.nextProgress {
+		c.nextProgress = text
+		c.nextProgressSince = now
+	}
+	if now-c.nextProgressSince >= progressDelay {
+		c.showProgress(text)
+	}
+}
+
+func (c *Check) showProgress(text string) {
+	if text != c.progress {
+		c.progress = text
+		c.journal.Record(runs.Event{Kind: runs.KindStep, Text: text})
+	}
+}
+
+// journalFates gives each message that was not handled its fate, and closes the journal's account.
+func (c *Check) journalFates(e evidence, finding string) {
+	w := c.trail.witness
+	for _, course := range e.courses {
+		key := witnessKey(course.number)
+		isGoodAndDone := course.isHandled() && !e.poison().Is(course.number) && finding != runs.FindingLost
+		switch fate := e.fate(course); {
+		case isGoodAndDone:
+		case course.number == e.poison().N && !course.isOpen() && finding == runs.FindingUnknown:
+			w.Judge(key, runs.Unknown, "it "+e.describeEnd(course))
+		case fate != "":
+			w.RetractAck(key)
+			w.Judge(key, fate, "it "+e.describeEnd(course))
+		case course.isOpen() && e.openFate(course, finding) == runs.Blocked:
+			w.Judge(key, runs.Blocked, fmt.Sprintf("it waits behind #%d", e.poison().N))
+		case course.isOpen() && e.openFate(course, finding) != "":
+			w.Judge(key, e.openFate(course, finding), "it "+e.describeNow(course))
+		}
+	}
+	w.Close()
+	c.journal.Record(runs.Event{Kind: runs.KindAudit, Reader: witness.Reader, Text: e.closingState()})
+}
+
+func (c *Check) journalJudgement(judgement runs.Judgement) { c.journal.Record(judgement.Event()) }
