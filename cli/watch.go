@@ -36,7 +36,7 @@ func (a *app) watchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch [" + strings.Join(forms, " | ") + "]",
 		Short: "Look for a loop or a stuck partition among your own consumers",
-		Long: "Look for a loop or a stuck partition among your own consumers. It only reads: it never joins, fetches,\n" +
+		Long: "Look for a loop or a stuck partition among your own consumers. It only reads: it never joins,\n" +
 			"acknowledges or changes anything. With no name it lists what there is to watch, worst first.",
 		Example: examples(
 			"ackscope watch --nats nats://localhost",
@@ -59,6 +59,8 @@ func (a *app) watchCommand() *cobra.Command {
 	out.addFlags(cmd)
 	cmd.Flags().DurationVar(&what.Length, "for", 0, forUsage)
 	cmd.Flags().DurationVar(&what.Patience, "patience", 10*time.Second, "suspect what has lasted this `TIME`")
+	cmd.Flags().BoolVar(&what.Bodies, "bodies", false,
+		"on Kafka, read the record that a group is stuck on, and keep the first 200 bytes of its key and its value")
 	return cmd
 }
 

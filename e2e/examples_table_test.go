@@ -34,12 +34,12 @@ const (
 )
 
 var examples = []example{
-	{"rabbitmq", "pika_default.py", runs.FindingCrashLoop, 3, "crashes-over-it", redone},
+	{"rabbitmq", "pika_default.py", runs.FindingCrashLoop, 3, "crash-loop", redone},
 	{"rabbitmq", "pika_fixed.py", deadLettered, 1, "", redone},
 	{"rabbitmq", "pika_retry_cycle.py", runs.FindingLoops, 0, "retry-cycle", redone},
 	{"rabbitmq", "pika_retry_cycle_fixed.py", deadLettered, 3, "", redone},
-	{"rabbitmq", "celery_default.py", lost, 1, "acked-anyway", lost},
-	{"rabbitmq", "celery_acks_late.py", lost, 1, "acked-anyway", redone},
+	{"rabbitmq", "celery_default.py", lost, 1, "acked-on-failure", lost},
+	{"rabbitmq", "celery_acks_late.py", lost, 1, "acked-on-failure", redone},
 	{"rabbitmq", "celery_fixed.py", deadLettered, 1, "", redone},
 	{"rabbitmq", "amqplib_nack.ts", runs.FindingLoops, 0, "no-limit", redone},
 	{"rabbitmq", "amqplib_quorum.ts", lost, 21, "dropped-at-limit", redone},
@@ -52,10 +52,10 @@ var examples = []example{
 	{"rabbitmq", "amqp-fixed", deadLettered, 1, "", redone},
 
 	{"kafka", "confluent_close.py", lost, 1, "committed-past", lost},
-	{"kafka", "confluent_no_close.py", runs.FindingCrashLoop, 3, "crashes-over-it", lost},
+	{"kafka", "confluent_no_close.py", runs.FindingCrashLoop, 3, "crash-loop", lost},
 	{"kafka", "confluent_fixed.py", deadLettered, 1, "", redone},
 	{"kafka", "kafkajs_error.ts", runs.FindingBlocks, 0, "retry-in-place", redone},
-	{"kafka", "kafkajs_type_error.ts", runs.FindingCrashLoop, 3, "crashes-over-it", redone},
+	{"kafka", "kafkajs_type_error.ts", runs.FindingCrashLoop, 3, "crash-loop", redone},
 	{"kafka", "kafkajs_fixed.ts", deadLettered, 1, "", redone},
 	{"kafka", "faststream_kafka.py", lost, 1, "committed-past", lost},
 	{"kafka", "faststream_kafka_fixed.py", deadLettered, 1, "", redone},

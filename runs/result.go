@@ -45,6 +45,8 @@ type Result struct {
 	Gauges Counters `json:"gauges,omitempty"`
 	// Answers counts each verb, if the consumers are the user's own.
 	Answers Counters `json:"answers,omitempty"`
+	// ByQueue splits those of a tap by what its consumers read.
+	ByQueue []QueueResult `json:"by_queue,omitempty"`
 	// Warnings may come with any kind of run.
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Check is the verdict of a check.
@@ -115,6 +117,12 @@ type ReaderResult struct {
 	Fates   map[Fate]int `json:"fates"`
 	// Table gives, for each key, the message that last set its row.
 	Table map[string]int `json:"table,omitzero"`
+}
+
+// QueueResult counts the answers to the messages of one queue, or of one topic or stream and its group.
+type QueueResult struct {
+	Queue   string   `json:"queue"`
+	Answers Counters `json:"answers"`
 }
 
 // KeyResult says who handled the messages of one key, and whether they kept their order.

@@ -12,7 +12,8 @@ type Cause struct {
 	Messages []int `json:"messages"`
 	// Try holds the knobs to change. It is empty if no knob helps.
 	Try Knobs `json:"try"`
-	// Remedy says what Try means on the broker or in a client, and Price what it costs, if anything.
+	// Remedy says what Try means on the broker or in a client or, with no Try, what to change in the user's own app.
+	// Price says what that costs, if anything.
 	Remedy string `json:"remedy,omitempty"`
 	Price  string `json:"price,omitempty"`
 }

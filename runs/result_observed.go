@@ -60,7 +60,27 @@ func (t *Tally) addObserved(result *Result, pass *Pass) {
 		t.addUnnumbered(result, pass)
 		result.Failing = t.mostAttempted(pass)
 		result.Sight = t.finalSight(*result)
+		result.ByQueue = t.queueResults()
 	}
+}
+
+// queueResults lists the queues that have had an answer, as their first consumers joined. The plan of a tap has
+// its storage, and that of a watch has not.
+func (t *Tally) queueResults() (all []QueueResult) {
+	if t.Plan.Storage == "" {
+		return nil
+	}
+	for _, consumer := range t.Consumers {
+		for _, answer := range consumer.Answers {
+			i := slices.IndexFunc(all, func(queue QueueResult) bool { return queue.Queue == consumer.Team })
+			if i < 0 {
+				i = len(all)
+				all = append(all, QueueResult{Queue: consumer.Team, Answers: Counters{}})
+			}
+			all[i].Answers[answer.Verb] += answer.Count
+		}
+	}
+	return all
 }
 
 // addUnnumbered corrects the result of a tap or a watch for the messages that were only counted.

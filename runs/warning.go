@@ -10,6 +10,7 @@ const (
 	WarningLoop      = "loop"      // a message has come more often than its rules tolerate
 	WarningUnread    = "unread"    // a watch cannot read the broker
 	WarningUndecoded = "undecoded" // a tap passes a connection on without understanding it
+	WarningBypass    = "bypass"    // a client reads from the broker without going through the tap
 )
 
 // The names of the warnings by which a tap reports loss, or the risk of it, and repeats.

@@ -10,6 +10,7 @@ import (
 
 	"ackscope/brokers/internal/proxy"
 	"ackscope/brokers/kafka/internal/decoder"
+	"ackscope/runs"
 )
 
 // clusterProxy stands in front of a whole cluster. Clients bootstrap from one listener, and it opens a further one
@@ -46,7 +47,7 @@ func (p *clusterProxy) newCluster(ctx context.Context, options decoder.Options) 
 	options.Redirect = func(node decoder.Address) decoder.Address {
 		address, err := p.listenerFor(node, serveOn)
 		if err != nil {
-			options.Observer.Warn(decoder.WarningBypass, fmt.Sprintf("Clients are sent past the proxy to a node: %v.", err))
+			options.Observer.Warn(runs.WarningBypass, fmt.Sprintf("Clients are sent past the proxy to a node: %v.", err))
 			return node
 		}
 		return address

@@ -12,8 +12,12 @@ import (
 )
 
 // readGroup reads a group's members, then its offsets, and then the bounds of the logs that give its lag.
-func (d *driver) readGroup(ctx context.Context, id, groupType string) (groupState, error) {
+// It also counts the partitions that are given. A group that has never committed shows those only while it is stable.
+func (d *driver) readGroup(ctx context.Context, id, groupType string, known ...topicPartition) (groupState, error) {
 	state := groupState{partitions: map[topicPartition]partitionState{}}
+	for _, at := range known {
+		state.partitions[at] = partitionState{}
+	}
 	if err := d.readMembers(ctx, id, groupType, &state); err != nil {
 		return groupState{}, err
 	}

@@ -77,9 +77,28 @@ func (s groupState) idleMembers() int {
 	return idle
 }
 
-// isAssigned reports whether any member has the partition.
-func (s groupState) isAssigned(at topicPartition) bool {
-	return slices.ContainsFunc(s.members, func(m memberState) bool { return slices.Contains(m.assigned, at) })
+// holderOf gives the id of the first member that has the partition, or "" if none has.
+func (s groupState) holderOf(at topicPartition) string {
+	for _, m := range s.members {
+		if slices.Contains(m.assigned, at) {
+			return m.id
+		}
+	}
+	return ""
+}
+
+func (s groupState) hasMember(id string) bool {
+	return slices.ContainsFunc(s.members, func(m memberState) bool { return m.id == id })
+}
+
+// uncommitted lists the partitions for which the group has stored no offset.
+func (s groupState) uncommitted() (all []topicPartition) {
+	for at, partition := range s.partitions {
+		if !partition.committed {
+			all = append(all, at)
+		}
+	}
+	return all
 }
 
 // describeMember returns a member's status: its partitions with their offsets, those with the most lag first.

@@ -127,7 +127,8 @@ func TestAWatchThatSeesNoSignOfAnyGroupListsThemAgain(t *testing.T) {
 func TestAWatchWarnsOfLagThatMakesNoProgress(t *testing.T) {
 	// The duration between these two depends on the machine.
 	const poisonStart = "Suspicion of a poison record: test p0 has stood at offset 1 for "
-	const poisonEnd = ", with a lag of 2."
+	const poisonEnd = ", with a lag of 2. If commits lag the handler, as on a timer, the culprit lies in the offsets " +
+		"1 to 2. A member that has died looks the same, until its session timeout."
 	for _, setup := range Setups() {
 		t.Run(setup.Name, func(t *testing.T) {
 			f := adaptertest.New(t, Describe(), setup.Name, adaptertest.InFlight(1))

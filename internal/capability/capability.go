@@ -80,3 +80,9 @@ type CoverageReporter interface {
 	// Blind says why those figures cannot show that all is well, or is empty if they can.
 	Blind() string
 }
+
+// BodyReader is a Watcher that can show the message that it suspects.
+type BodyReader interface {
+	// ReadBodies turns that on, before the first poll.
+	ReadBodies()
+}

@@ -114,7 +114,12 @@ type Consumer struct {
 }
 
 // Of draws up the picture. The run must be one that CanBeDrawn.
-func Of(run Run) Picture { return newView(run).picture() }
+func Of(run Run) Picture {
+	if run.Tally.Plan.Observed {
+		return ofObserved(run.Tally)
+	}
+	return newView(run).picture()
+}
 
 // Holds reports whether a consumer of a reader has a message in its handler, or has fetched it for that.
 func (p Picture) Holds(reader string, message int) bool {

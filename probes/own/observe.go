@@ -19,6 +19,8 @@ type observation struct {
 	broker runs.Broker
 	knobs  runs.Knobs
 	rules  runs.Rules
+	// storage is set if it sees enough of the messages for a picture.
+	storage runs.Storage
 	// scope says what it can and cannot see. It is shown while it runs, and is its result's evidence.
 	scope string
 	// length ends it, unless it is 0.
@@ -40,7 +42,8 @@ func (o observation) start(ctx context.Context, store runs.Store) (*probes.Live,
 		o.knobs[probes.KnobBudget] = runs.KnobValue(o.length.String())
 	}
 	journal := runs.NewJournal()
-	journal.Record(runs.Event{Kind: runs.KindPlan, Plan: &runs.Plan{Partitions: 1, Observed: true, Open: true}})
+	plan := runs.Plan{Partitions: 1, Observed: true, Open: true, Storage: o.storage}
+	journal.Record(runs.Event{Kind: runs.KindPlan, Plan: &plan})
 	w := witness.New(journal, o.rules)
 	journal.Record(runs.Event{Kind: runs.KindBegin})
 	journal.Record(runs.Event{Kind: runs.KindStep, Text: o.scope})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ackscope/brokers"
+	"ackscope/internal/capability"
 	"ackscope/probes"
 	"ackscope/runs"
 )
@@ -21,10 +22,20 @@ type Watching struct {
 	Patience time.Duration
 	// Length ends the watch, unless it is 0.
 	Length time.Duration
+	// Bodies shows the start of a message that is suspected. Not every watcher can.
+	Bodies bool
 }
 
 // Watch polls until the run is stopped or its length is up. The caller closes the watcher after that.
 func Watch(ctx context.Context, store runs.Store, watcher brokers.Watcher, what Watching) (*probes.Live, error) {
+	if what.Bodies {
+		reader, readsBodies := watcher.(capability.BodyReader)
+		if !readsBodies {
+			return nil, brokers.Invalid("a watch of %s reads no message, so leave out --bodies; `ackscope tap --bodies` shows them",
+				watcher.Broker().Product)
+		}
+		reader.ReadBodies()
+	}
 	finding, cancel := context.WithTimeout(ctx, findTimeout)
 	defer cancel()
 	rules, err := watcher.Find(finding, what.Words)

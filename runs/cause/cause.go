@@ -51,6 +51,16 @@ func Fill(run *runs.Run) {
 // Find returns the causes of a run's symptoms, the most harmful first. It never returns nil.
 // The tally must have seen all of the run's events.
 func Find(run runs.Run, tally *runs.Tally) []runs.Cause {
+	switch {
+	case isAppCheck(run.Header):
+		return causesOfAppCheck(run, tally)
+	case run.Kind == runs.Tap:
+		return withRisksOfTap(run, findBySymptom(run, tally))
+	}
+	return findBySymptom(run, tally)
+}
+
+func findBySymptom(run runs.Run, tally *runs.Tally) []runs.Cause {
 	h := newHistory(run, tally)
 	causes := []runs.Cause{}
 	for _, symptom := range mostHarmfulFirst {

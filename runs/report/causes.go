@@ -15,6 +15,8 @@ func Explain(cause runs.Cause) []Figure {
 	lines.add(WhyLabel, cause.Text)
 	if len(cause.Try) > 0 {
 		lines.add(TryLabel, Knobs(cause.Try)+"   ("+cause.Remedy+")")
+	} else {
+		lines.add(TryLabel, cause.Remedy)
 	}
 	lines.add(PriceLabel, cause.Price)
 	return lines

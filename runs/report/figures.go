@@ -40,25 +40,26 @@ func Figures(run runs.Run) []Figure {
 		figures.add("left out", Knobs(run.LeftOut))
 	}
 	figures.add("discrepancy", result.Discrepancy)
-	figures.add("fates", describeFates(result.Fates))
+	figures.add("fates", asSeenBy(run, describeFates(result.Fates)))
 	figures.add("stale keys", shortList(result.StaleKeys))
 	figures.addHandlings(run)
 	figures.addIncidents(result)
 	figures.addRewind(result)
-	figures.addFailures(result)
+	figures.addFailures(run)
 	figures.add("broker's view", Counters(result.Gauges))
 	return figures
 }
 
 // addFailures adds a line for each of the first few messages that were set to fail, and the evidence for the worst.
-func (f *figureList) addFailures(result runs.Result) {
+func (f *figureList) addFailures(run runs.Run) {
+	result := run.Result
 	failures := failuresOf(result)
 	if len(failures) == 0 {
 		f.add("evidence", result.Evidence)
 		return
 	}
 	for _, failing := range failures[:min(len(failures), maxNamed)] {
-		f.add(fmt.Sprintf("message #%d", failing.Message), describeFailing(&failing))
+		f.add(fmt.Sprintf("message #%d", failing.Message), asSeenBy(run, describeFailing(&failing)))
 	}
 	if more := len(failures) - maxNamed; more > 0 {
 		f.add("and", Number(more)+" more, under failures in the run file")

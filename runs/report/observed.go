@@ -8,6 +8,38 @@ import (
 	"ackscope/runs"
 )
 
+// Acknowledged is a tap's word for the fate handled. The wire shows an ack, and not what the handler did.
+const Acknowledged = "acknowledged"
+
+// asSeenBy gives a text about fates a tap's word for a success, if the run is one.
+func asSeenBy(run runs.Run, text string) string {
+	if run.Kind != runs.Tap {
+		return text
+	}
+	return strings.ReplaceAll(text, string(runs.Handled), Acknowledged)
+}
+
+// riskWords complete "it warns of", the worst first.
+var riskWords = []struct{ warning, words string }{
+	{runs.WarningCrashLoop, "a crash loop"},
+	{runs.WarningRetryCycle, "a retry cycle"},
+	{runs.WarningRetriedSeek, "a record that blocks its partition"},
+	{runs.WarningCommitPast, "a commit that may have lost a record"},
+	{runs.WarningDiscard, "a discard that may have lost a message"},
+	{runs.WarningAutoAck, "a consumer that would lose any message on which it fails"},
+	{runs.WarningBypass, "a client that has got past it"},
+}
+
+// risksOf lists those that a tap still warned of at its end.
+func risksOf(result runs.Result) (risks []string) {
+	for _, risk := range riskWords {
+		if slices.ContainsFunc(runs.InForce(result.Warnings), func(w runs.Warning) bool { return w.Name == risk.warning }) {
+			risks = append(risks, risk.words)
+		}
+	}
+	return risks
+}
+
 // observedSentence is Sentence for a tap, a watch or a check, whose consumers are the user's own.
 func observedSentence(run runs.Run) string {
 	check := run.Result.Check
@@ -83,8 +115,14 @@ func tapSentence(run runs.Run) string {
 	switch {
 	case run.Ended == runs.Errored:
 		return "The tap broke off, so this is only what was seen until then."
+	case len(result.Answers) == 0 && len(risksOf(result)) > 0:
+		return "The tap saw no answer, and warns of " + joinWithAnd(risksOf(result)) + "."
+	case len(risksOf(result)) > 0:
+		return saw + ", and warns of " + joinWithAnd(risksOf(result)) + "."
 	case len(result.Answers) == 0 && everWarned(runs.WarningUndecoded):
 		return "The tap could not decode a connection, and saw no answer on any other."
+	case len(result.Answers) == 0 && result.Gauges[runs.GaugePrivate] > 0:
+		return "The tap saw only messages on private queues with no acks, which it does not count as work."
 	case len(result.Answers) == 0:
 		return "No consumer answered a message through the tap."
 	case everWarned(runs.WarningLoop):
@@ -126,6 +164,11 @@ func (f *figureList) addObserved(result runs.Result) {
 		f.addSight(*result.Sight)
 	}
 	f.add("answers", describeAnswers(result.Answers))
+	if len(result.ByQueue) > 1 {
+		for _, queue := range result.ByQueue {
+			f.add("", queue.Queue+": "+describeAnswers(queue.Answers))
+		}
+	}
 	f.add("terms", result.Terms)
 }
 

@@ -103,6 +103,11 @@ func (c course) lastAnswer() traffic.Answer {
 	return traffic.Answer{}
 }
 
+// hasComeAgainAfterMany is true once a message has had the attempts of a loop, and the last did not end them.
+func (c course) hasComeAgainAfterMany() bool {
+	return len(c.attempts) >= attemptsOfALoop && c.last.at > c.attempts[attemptsOfALoop-1].at
+}
+
 // isSteady reports whether a message keeps coming back, with pauses that have stopped growing.
 func (c course) isSteady(now time.Duration) bool {
 	const fewestAttempts, slack = 3, 250 * time.Millisecond

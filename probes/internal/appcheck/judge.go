@@ -93,14 +93,11 @@ func (e evidence) crashLoop() *runs.Judgement {
 // longLoop finds a poison that has come more often than any app that counts for itself would allow.
 func (e evidence) longLoop() *runs.Judgement {
 	poison := e.poisonCourse()
-	if len(poison.attempts) < attemptsOfALoop || !poison.isOpen() || e.limitWillEnd(poison) {
+	if !poison.hasComeAgainAfterMany() || !poison.isOpen() || e.limitWillEnd(poison) {
 		return nil
 	}
-	// It must have come again after the grace, or it may just have been given up.
+	// A quick loop has to go on for a while, or the good messages may only be waiting for their turn.
 	sinceMany := poison.last.at - poison.attempts[attemptsOfALoop-1].at
-	if sinceMany < loopGrace && (e.now-poison.last.at > loopGrace/2 || poison.last.Outcome != 0) {
-		return nil
-	}
 	if sinceMany < loopGrace && slices.ContainsFunc(e.goodsBehind(), course.isOpen) {
 		return nil
 	}

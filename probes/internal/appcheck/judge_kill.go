@@ -73,7 +73,7 @@ func (e evidence) lostToKill() *runs.Judgement {
 
 func (e evidence) outOfTimeAfterKill() *runs.Judgement {
 	c := e.afterKill()
-	loops := len(c.attempts) >= attemptsOfALoop || (e.isOver && c.isSteady(e.now))
+	loops := c.hasComeAgainAfterMany() || (e.isOver && c.isSteady(e.now))
 	switch {
 	case loops && !e.limitWillEnd(c):
 		return failed(runs.FindingLoops, fmt.Sprintf("%s. Since then it loops: it came %s, and %s",

@@ -40,7 +40,12 @@ func banner(run Snapshot, width int) draw.Block {
 		// The text only says what the run is doing, which matters less than the warnings.
 		return draw.Stack(top, warnings, draw.Prose(draw.Dim.Wrap, headline.why, width))
 	}
-	return draw.Stack(top, draw.Prose(draw.Plain.Wrap, headline.why, width), warnings)
+	why := draw.Prose(draw.Plain.Wrap, headline.why, width)
+	if run.Header.Kind == runs.Check && run.Tally.Judgement == nil {
+		// A check says what it is waiting for.
+		why = draw.Stack(why, draw.Prose(draw.Dim.Wrap, run.Tally.Step, width))
+	}
+	return draw.Stack(top, why, warnings)
 }
 
 // failureRate draws the recent failures as a sparkline and as a number per second, in about width cells.

@@ -2,6 +2,7 @@ package runview
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"ackscope/runs"
@@ -14,9 +15,12 @@ import (
 func observedHeadline(run Snapshot) Headline {
 	tally := run.Tally
 	if tally.Judgement != nil {
-		return checkVerdictHeadline(*tally.Judgement)
+		return checkVerdictHeadline(tally)
 	}
 	worst, found := worstFailure(tally)
+	if found && tally.Plan.FailOn.Is(worst.message) && isAck(usualAnswer(tally, worst.message)) {
+		return acknowledgedPoisonHeadline(tally, worst.message)
+	}
 	headline := failingMessageHeadline(run)
 	if !found || headline.Word == "" {
 		return noFailureHeadline(tally)
@@ -40,16 +44,35 @@ func observedHeadline(run Snapshot) Headline {
 	return headline
 }
 
-// checkVerdictHeadline reports whether the user's consumer passed a check with a poison message.
-func checkVerdictHeadline(judgement runs.Judgement) Headline {
+func isAck(verb string) bool {
+	return slices.Contains([]string{"ack", "commit", "accept", "auto-ack"}, verb)
+}
+
+// acknowledgedPoisonHeadline is for a check whose app answers the poison as it does a good message.
+func acknowledgedPoisonHeadline(tally *runs.Tally, poison int) Headline {
+	attempts := report.Count(tally.Pass().Readers[0].Progress(poison).Attempts, "attempt")
+	what := fmt.Sprintf("the poison, #%d, got %s, after %s", poison, usualAnswer(tally, poison), attempts)
+	return Headline{Tone: draw.Warn, Word: "acked", What: what, why: "It is lost, unless the app has published a copy."}
+}
+
+// checkVerdictHeadline reports whether the user's consumer passed a check.
+func checkVerdictHeadline(tally *runs.Tally) Headline {
+	judgement := tally.Judgement
 	headline := Headline{Word: judgement.Verdict, why: report.Capitalize(judgement.Reason)}
+	danger := "this poison"
+	if !tally.Plan.FailOn.Set {
+		danger = "a kill"
+	}
 	switch judgement.Verdict {
 	case runs.Passed:
 		headline.Tone = draw.Good
-		headline.What = "the consumer is safe from this poison"
+		headline.What = "the consumer is safe from " + danger
+		if judgement.Finding == runs.FindingLost {
+			headline.What = "the message is lost, which you have accepted"
+		}
 	case runs.Failed:
 		headline.Tone = draw.Bad
-		headline.What = "the consumer is not safe from this poison"
+		headline.What = "the consumer is not safe from " + danger
 	default:
 		headline.Tone = draw.Warn
 		headline.What = "the check could not tell"

@@ -43,10 +43,13 @@ func (m MessageMap) storageBox(room draw.Size) (_ draw.Box, fits bool) {
 	}
 	plan := m.tally.Plan
 	view := storageview.View{Picture: *m.storage, MayOmitConsumers: true}
-	if !plan.Stepped {
+	if !plan.Stepped && !plan.Open {
 		view.Cells = divideRoundingUp(plan.Messages, max(plan.Partitions, 1))
 	}
 	box := draw.Box{Title: string(plan.Storage), Note: draw.Accent.Text(m.tally.Pass().Title)}
+	if plan.Open {
+		box.Note = draw.Dim.Text("the latest that are kept in detail")
+	}
 	if legend := view.Legend(room.Width - 2); len(legend) > 0 {
 		box.Footer = legend[0]
 	}
@@ -135,6 +138,9 @@ func (m MessageMap) legend(width int) draw.Block {
 		look := symbols[state]
 		if look.fate == runs.DeadLettered && m.setsAside {
 			look.name = "set aside"
+		}
+		if look.fate == runs.Handled && m.tally.Plan.Open {
+			look.name = report.Acknowledged
 		}
 		text := draw.Plain.Textf(" %s %s", report.Number(count), look.name)
 		items = append(items, draw.Join(look.tone.Bold(look.glyph), text))

@@ -8,9 +8,6 @@ import (
 	"ackscope/runs"
 )
 
-// WarningBypass names the warning that a group has read records which did not come through the proxy.
-const WarningBypass = "bypass"
-
 // commit is a group's new offset on one partition.
 type commit struct {
 	groupPartition
@@ -87,7 +84,7 @@ func (c *cursor) warnOfBypass(offset int64) {
 	}
 	const text = "A client has got past the proxy: the group %s has moved to offset %d of %s, and those records " +
 		"did not come through it. Give every client of the group the proxy's address alone."
-	c.observer.Warn(WarningBypass, fmt.Sprintf(text, c.group, offset, c.Partition))
+	c.observer.Warn(runs.WarningBypass, fmt.Sprintf(text, c.group, offset, c.Partition))
 }
 
 // warnOfSkip is called before a commit, to warn of a record that may be committed although its handler failed.
