@@ -30,13 +30,17 @@ var (
 	wrapTests = func(tests func() int) int { return tests() }
 )
 
-// TestMain runs the tests, unless a test has started this binary again as a NATS server or a NATS consumer.
+// TestMain runs the tests, unless a test has started this binary again as a NATS server, a consumer or an app.
 func TestMain(m *testing.M) {
 	if config := os.Getenv(natsConfigVariable); config != "" {
 		serveNATS(config)
 	}
 	if len(os.Args) == 3 && os.Args[1] == natsWorkerWord {
 		workOnNATS(os.Args[2])
+	}
+	if len(os.Args) == 4 && testApps[os.Args[1]] != nil {
+		testApps[os.Args[1]](os.Args[2], os.Args[3])
+		return
 	}
 	os.Exit(buildAndTest(m))
 }

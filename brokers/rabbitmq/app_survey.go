@@ -158,7 +158,11 @@ func (h *appHost) noteBlindSpots(survey *hosting.Survey) {
 	}
 	for _, route := range h.topology.Published() {
 		queues := h.layout.queuesBehind(route)
-		isUnread := func(queue string) bool { _, isOld := h.depthsBefore[queue]; return !isOld }
+		isUnread := func(name string) bool {
+			_, isOld := h.depthsBefore[name]
+			queue, _ := h.topology.Queue(name)
+			return !isOld && !queue.Private
+		}
 		if len(queues) == 0 || slices.ContainsFunc(queues, isUnread) {
 			const text = "the app published to the exchange %q with the key %q, which may lead to a queue that it " +
 				"did not declare at its start"

@@ -90,7 +90,7 @@ func (c *tappedConsumer) Deliver(m Message) Delivery {
 }
 
 func (c *tappedConsumer) Count(messages int, answer Answer) {
-	c.Witness.Count(c.pane, messages, answer.forWitness())
+	c.Witness.Count(c.pane, messages, answer.forWitness(), answer.Outcome.ComesBack())
 }
 
 func (c *tappedConsumer) Detach(why string) { c.Leave(c.pane, why) }

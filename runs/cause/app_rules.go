@@ -144,6 +144,16 @@ func appLoops() []appRule {
 func appLosses() []appRule {
 	isLost := func(c appCase) bool { return c.found(runs.FindingLost) }
 	return []appRule{{
+		name: "acked-on-failure", symptom: loss,
+		fits: func(c appCase) bool { return isLost(c) && strings.Contains(c.evidence, "by the app's consumer of") },
+		explain: func(appCase) explanation {
+			return explanation{
+				why: "The app set the message aside, took it from there itself, and acknowledged it. " +
+					"The wire does not show what it did with it then.",
+				remedy: "have the last step leave the message in a dead-letter queue, or store it and give --accept lost",
+			}
+		},
+	}, {
 		name: "auto-ack", symptom: loss,
 		fits: func(c appCase) bool { return isLost(c) && c.answered(verbAutoAcked) },
 		explain: func(c appCase) explanation {

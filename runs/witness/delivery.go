@@ -151,11 +151,14 @@ func (w *Witness) Answer(d Delivery, answer Answer) {
 }
 
 // Count notes that a consumer gave one answer to many messages, none of which was passed to Deliver.
-func (w *Witness) Count(pane *Pane, messages int, answer Answer) {
+// If they are to come again, they count as seen only then.
+func (w *Witness) Count(pane *Pane, messages int, answer Answer, comeAgain bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.activity++
-	w.distinct += messages
+	if !comeAgain {
+		w.distinct += messages
+	}
 	pane.countMany(answer, messages)
 }
 

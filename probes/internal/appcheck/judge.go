@@ -127,7 +127,7 @@ func (e evidence) rest() *runs.Judgement {
 	case poison.place == forwarded:
 		return unknown(what + ". Either the app does not fail on --poison, or it fails on --good too")
 	case finding == runs.FindingLost && e.blindSpot(poison) != "":
-		return unknown(what + " that the check can see, but " + e.blindSpot(poison))
+		return unknown("the poison " + e.describeLoss(poison) + ". The check found no copy, but " + e.blindSpot(poison))
 	case finding == runs.FindingLost && poison.last.Outcome.IsAck():
 		what += ". The wire cannot tell that from a handler that succeeded"
 	}
@@ -215,6 +215,8 @@ func (e evidence) outOfTime() *runs.Judgement {
 		return failed(runs.FindingBlocks, fmt.Sprintf(text, len(behind), e.Budget, e.describeNow(poison)))
 	case poison.isOpen() && poison.isSteady(e.now) && !e.limitWillEnd(poison):
 		return e.loop()
+	case poison.place == due && poison.last.Outcome.IsAck() && e.foreign > 0:
+		return unknown("the poison " + e.describeNow(poison) + ", but " + e.aboutForeign() + e.longerBudget())
 	case poison.isOpen():
 		return unknown("the poison " + e.describeNow(poison) + e.longerBudget())
 	}

@@ -50,10 +50,13 @@ func (e evidence) lostToKill() *runs.Judgement {
 	var reason string
 	switch {
 	case wasAnsweredBefore && c.last.Outcome.IsAck() && c.place != parked:
-		const text = "%s, which %s after %s, and did not come again. The wire cannot tell that from a handler that " +
+		const text = "%s, which %s, and did not come again. The wire cannot tell that from a handler that " +
 			"had finished by then, so --good must take longer than %s"
-		answered := report.Seconds(c.last.answeredAt - c.last.at)
-		reason = fmt.Sprintf(text, e.theKill(), describeAck(c.last.Answer), answered, e.KillAfter)
+		answered := describeAck(c.last.Answer)
+		if c.last.Outcome == traffic.Acked {
+			answered += " after " + report.Seconds(c.last.answeredAt-c.last.at)
+		}
+		reason = fmt.Sprintf(text, e.theKill(), answered, e.KillAfter)
 	case wasAnsweredBefore && c.last.Outcome != traffic.Abandoned:
 		return unknown("the good message " + e.describeEnd(c) + ", before the app was killed; check that it handles --good")
 	case c.place == acked || c.place == forwarded:
@@ -63,7 +66,7 @@ func (e evidence) lostToKill() *runs.Judgement {
 	case e.blindSpot(c) != "":
 		return unknown(e.theKill() + ", which did not come again, but " + e.blindSpot(c))
 	default:
-		reason = e.theKill() + ", which did not come again: it " + e.describeEnd(c)
+		reason = e.theKill() + ", which did not come again: it " + e.describeLoss(c)
 	}
 	if e.AcceptsLost {
 		return passed(runs.FindingLost, reason+"; --accept lost allows it")

@@ -121,14 +121,18 @@ func (e evidence) whyNotAtRest() string {
 	case len(open) > 0:
 		return fmt.Sprintf("the app had not finished the good messages #%s", report.Ranges(open))
 	case e.foreign > 0:
-		return fmt.Sprintf("the app got %s that the check did not publish, which may be changed copies of it",
-			report.Count(e.foreign, "message"))
+		return e.aboutForeign()
 	case e.survey.Backlog.N > 0:
 		return fmt.Sprintf("the broker still had %s for the app", report.Count(e.survey.Backlog.N, "message"))
 	case e.appIsAway:
 		return "the app had not come back to its queue"
 	}
 	return "the app was still at work"
+}
+
+func (e evidence) aboutForeign() string {
+	return fmt.Sprintf("the app got %s that the check did not publish, which may be changed copies of it",
+		report.Count(e.foreign, "message"))
 }
 
 func (e evidence) longerBudget() string {
