@@ -74,9 +74,7 @@ func TestLongTapAndCheckWithAmqplib(t *testing.T) {
 
 // startTap starts a tap in front of a broker, and returns it with the URL that a consumer should use.
 func startTap(t testing.TB, address string) (tap observer, url string) {
-	tap = startObserver(t, "tap", "--rabbitmq", address, "--listen", "127.0.0.1:0")
-	run := tap.await(t, hasBegun)
-	return tap, string(run.Knobs["listen"])
+	return startTapWith(t, nil, "--rabbitmq", address)
 }
 
 // testAClient tests tap and check with one client library. consumer returns
@@ -160,4 +158,24 @@ func TestLabTheTapTakesTheAttemptFromXDeath(t *testing.T) {
 	reject(url, 2)
 	tap.await(t, func(run runs.Run) bool { return run.Result.Answers["reject, no requeue"] == 2 })
 	requireAll(t, tap.stop(t), tells("was looping, after 62 attempts|one looped for a while"), tells("62 attempts"))
+}
+
+func TestLabATapReportsTheRisksOfARabbitMQConsumer(t *testing.T) {
+	address := labNodes(t)[lab.RabbitMQ].Address
+	for _, c := range []struct{ onFail, warning, cause string }{
+		{"auto-ack", "sends no acks", "auto-ack"},
+		{"discard", "refused a message without requeue.* cannot tell", "discarded"},
+		{"crash", `crash loop.*routing key risk-crash \(hash`, "crash-loop"},
+	} {
+		t.Run(c.onFail, func(t *testing.T) {
+			t.Parallel()
+			queue := "risk-" + c.onFail
+			declareQueue(t, address, queue, nil, "poison", "fine")
+			tap, url := startTap(t, address)
+			threeTimes := []string{"sh", "-c", `"$@"; "$@"; "$@"`, "sh"}
+			startConsumer(t, append(threeTimes, pika(c.onFail)...), "ACKSCOPE_URL="+url, "ACKSCOPE_QUEUE="+queue)
+			tap.await(t, warns(c.warning))
+			assertFirstCause(t, tap.stop(t), c.cause)
+		})
+	}
 }

@@ -205,3 +205,35 @@ func TestLabATopicThatNoMemberHoldsGetsNoAllClear(t *testing.T) {
 	watch.await(t, isBlind("no member holds forsaken p0"))
 	requireAll(t, watch.stop(t), allClear(false))
 }
+
+// The member never commits, and then leaves. The group then names no partition at all.
+func TestLabAWatchShowsTheStuckRecordOfAGroupThatNeverCommitted(t *testing.T) {
+	address := labNodes(t)[lab.Kafka].Address
+	admin := kafkaAdmin(t, address)
+	t.Cleanup(admin.Close)
+	must(admin.CreateTopic(t.Context(), 1, 1, nil, "unpaid"))
+	t.Cleanup(func() {
+		must(admin.DeleteGroup(cleanUpContext(t), "never"))
+		must(admin.DeleteTopic(cleanUpContext(t), "unpaid"))
+	})
+	member := must(kgo.NewClient(
+		kgo.SeedBrokers(address), kgo.ConsumerGroup("never"), kgo.ConsumeTopics("unpaid"), kgo.DisableAutoCommit()))
+	t.Cleanup(member.Close)
+	for _, payload := range orders()[1:] {
+		must(member.ProduceSync(t.Context(), &kgo.Record{Topic: "unpaid", Key: []byte("k\x1b"), Value: payload}).First())
+	}
+	member.PollFetches(t.Context())
+
+	args := []string{"watch", "kafka", "never", "--kafka", "lab", "--patience", "1s"}
+	plain, withBodies := startObserver(t, args...), startObserver(t, append(args, "--bodies")...)
+	withBodies.await(t, warns(`offsets 0 to 5\..* the key "k\\x1b" and the value ".*a lot`))
+	plain.await(t, warns(`^Suspicion.* lag of 6\b`))
+	member.LeaveGroup()
+	plain.await(t, warns(`no member, and a lag of 6`))
+
+	run := plain.stop(t)
+	if !warns(`^Suspicion`)(run) {
+		t.Errorf("it has dropped its suspicion: %+v", run.Result.Warnings)
+	}
+	assertKeepsNothingPrivate(t, run)
+}

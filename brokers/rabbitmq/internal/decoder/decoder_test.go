@@ -1,6 +1,7 @@
 package decoder
 
 import (
+	"bytes"
 	"flag"
 	"os"
 	"reflect"
@@ -10,6 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"ackscope/brokers/internal/proxy"
+	"ackscope/brokers/internal/proxy/proxytest"
 	"ackscope/brokers/rabbitmq/internal/wire"
 	"ackscope/runs"
 )
@@ -148,5 +151,76 @@ func FuzzDecoder(f *testing.F) {
 		if !reflect.DeepEqual(split.Answers, whole.Answers) {
 			t.Errorf("split it finds %v, and whole %v", split.Answers, whole.Answers)
 		}
+	})
+}
+
+// declared declares a queue, with those flags and arguments.
+func declared(name string, flags uint8, arguments ...wire.Entry) []turn {
+	return []turn{
+		client(wire.QueueDeclare.Fields().Short(0).ShortString(name).Octet(flags).Table(arguments)),
+		broker(wire.QueueDeclareOK.Fields().ShortString(name).Long(0).Long(0)),
+	}
+}
+
+func TestADiscardIsARiskUnlessTheQueueHasADeadLetterExchange(t *testing.T) {
+	const passive = 1
+	discarding := []turn{deliver(message{tag: 1, id: "a"}), reject(1, false)}
+	withExchange := declared("orders", 0, wire.Text("x-dead-letter-exchange", "dlx"))
+
+	tally := decode(t, slices.Concat(opening(), declared("orders", 0), discarding), unsplit)
+	requireOneWarning(t, tally, "declared with no dead-letter exchange")
+	requireOneWarning(t, decode(t, slices.Concat(opening(), declared("orders", passive), discarding), unsplit), "cannot tell")
+	tally = decode(t, slices.Concat(opening(), withExchange, declared("orders", passive), discarding), unsplit)
+	if len(tally.Warnings) > 0 {
+		t.Errorf("it warns of %v", tally.Warnings)
+	}
+}
+
+func TestXDeathShowsARetryCycleAtFirstSight(t *testing.T) {
+	death := wire.Nested("", wire.Table{wire.Text("queue", "orders"), wire.Number("count", roundsOfACycle)})
+	cycling := deliver(message{tag: 1, body: "one", headers: wire.Table{wire.Array("x-death", death)}})
+	requireOneWarning(t, decode(t, append(opening(), cycling, reject(1, false)), unsplit), "routing key orders (hash")
+
+	if inForce := runs.InForce(decode(t, append(opening(), cycling, ack(1)), unsplit).Warnings); len(inForce) > 0 {
+		t.Errorf("after an ack it still warns of %v", inForce)
+	}
+}
+
+func TestMessagesOnAPrivateQueueWithNoAcksAreNoWork(t *testing.T) {
+	const exclusive, noAck = 1 << 2, 1 << 1
+	turns := slices.Concat(opening()[:2], declared("events", exclusive), []turn{
+		client(wire.BasicConsume.Fields().Short(0).ShortString("events").ShortString("").Octet(noAck).Table(nil)),
+		broker(wire.BasicConsumeOK.Fields().ShortString("ctag")),
+		deliver(message{tag: 1, body: "heartbeat"}),
+		deliver(message{tag: 2, body: "heartbeat"}),
+	})
+	result := decode(t, turns, unsplit).Result()
+	if result.Handled != 0 || result.Gauges[runs.GaugePrivate] != 2 || result.Warnings != nil {
+		t.Errorf("the result is %+v", result)
+	}
+}
+
+// passing is a decoder that only passes bytes on.
+type passing struct{ proxy.Decoder }
+
+func (passing) FromClient(data []byte) []byte { return data }
+
+func FuzzAClientOpensTheChecksVhost(f *testing.F) {
+	f.Add("/", []byte("what follows"), uint8(2))
+	f.Fuzz(func(t *testing.T, vhost string, rest []byte, size uint8) {
+		opens := func(vhost string) []byte {
+			login := frame(wire.MethodFrame, wire.ConnectionStartOK.Fields().Table(nil))
+			open := frame(wire.MethodFrame, wire.ConnectionOpen.Fields().ShortString(vhost).ShortString("").Flag(false))
+			return slices.Concat([]byte(wire.ProtocolHeader), login, open, rest)
+		}
+		pass := func(sent []byte) []byte {
+			turns := []proxytest.Turn{{FromClient: true, Bytes: sent}}
+			_, toBroker := proxytest.Feed(InVhost(passing{}, "check"), turns, int(size)+1)
+			return toBroker
+		}
+		if got := pass(opens(vhost)); !bytes.Equal(got, opens("check")) {
+			t.Errorf("the broker gets %q", got)
+		}
+		pass(rest) // and nothing that comes in the place of a login makes it panic
 	})
 }
