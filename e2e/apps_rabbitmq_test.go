@@ -25,10 +25,14 @@ func appOnRabbitMQ(habit, address string) {
 	}()
 
 	declareOnRabbitMQ(habit, channel)
-	if side := map[string]string{"delay-queue": "orders.DQ", "reads-dead-letters": "orders.dlq"}[habit]; side != "" {
+	sides := map[string]string{"delay-queue": "orders.DQ", "opaque-delay": "orders.DQ", "reads-dead-letters": "orders.dlq"}
+	if side := sides[habit]; side != "" {
 		held := must(channel.Consume(side, "", false, false, false, false, nil))
 		go func() {
 			for m := range held {
+				if habit == "opaque-delay" {
+					continue // it holds the copy until a retry is due
+				}
 				if side == "orders.DQ" {
 					time.Sleep(300 * time.Millisecond)
 					must(0, channel.Publish("", "orders", false, false, amqp.Publishing{Body: m.Body}))
@@ -75,7 +79,7 @@ func declareOnRabbitMQ(habit string, channel *amqp.Channel) {
 		arguments = deadLettersTo("later")
 	case "expiring-copy":
 		declare("later", deadLettersTo("orders"))
-	case "delay-queue":
+	case "delay-queue", "opaque-delay":
 		declare("orders.DQ", nil)
 	case "nack-to-limit", "crash-with-prefetch":
 		arguments["x-queue-type"] = "quorum"
@@ -103,6 +107,9 @@ func failOnRabbitMQ(habit string, channel *amqp.Channel, m amqp.Delivery, failur
 	case habit == "crash-with-prefetch" || habit == "crash":
 		time.Sleep(300 * time.Millisecond) // so that it holds the good messages too
 		os.Exit(1)
+	case habit == "opaque-delay":
+		m.Body = []byte("encrypted")
+		copyTo("orders.DQ", "")
 	case habit == "expiring-copy":
 		copyTo("later", "3600000")
 	case habit == "delay-queue" && failures < 3:

@@ -27,6 +27,7 @@ func TestLabCheckFindsWhatARabbitMQAppDoes(t *testing.T) {
 		{"reads-dead-letters", "", lost, 1, "acked-on-failure", "by the app's consumer of orders.dlq"},
 		{"slow-cycle", "--set budget=4s", runs.FindingUnknown, 1, "", "a retry is still due from later"},
 		{"expiring-copy", "--set budget=4s", runs.FindingUnknown, 1, "", "a retry is still due from later"},
+		{"opaque-delay", "--set budget=7s --accept lost", runs.FindingUnknown, 1, "", "may be changed copies"},
 		{"auto-delete", "--kill-after 500ms", lost, -1, "not-durable", "did not come again"},
 	} {
 		c.try(t, "rabbitmq")

@@ -107,6 +107,15 @@ func (c Config) envelop(number int, payload []byte) hosting.Message {
 	return message
 }
 
+// payloadOf contrasts a message with one of the other kind, under another number.
+func (c Config) payloadOf(message hosting.Message) payload {
+	contrast := c.Poison
+	if c.poison().Is(message.Number) {
+		contrast = c.Good
+	}
+	return newPayload(message.Body, c.envelop(message.Number+1, contrast).Body)
+}
+
 // callHost makes a request that stopping the run does not cut short.
 func callHost[T any](ctx context.Context, doing string, request func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)

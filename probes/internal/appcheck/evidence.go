@@ -34,7 +34,8 @@ type evidence struct {
 	// appIsAway is true if the app has left its queue, and has yet to show whether it gets anything when it is back.
 	appIsAway bool
 	// foreign counts the deliveries of messages that are not the check's, and carry none of its payloads.
-	foreign int
+	// foreignHeld counts those of them that await an answer.
+	foreign, foreignHeld int
 }
 
 // course is what has happened to one message so far.
@@ -177,7 +178,7 @@ func (e evidence) placeOf(c course, copies copiesOnBroker) place {
 
 // mayComeToRest is true if every message has a place to stay, and the broker has nothing more for the app.
 func (e evidence) mayComeToRest() bool {
-	hasMore := e.survey.Backlog.N > 0 || len(e.survey.Delays) > 0
+	hasMore := e.survey.Backlog.N > 0 || len(e.survey.Delays) > 0 || e.foreignHeld > 0
 	return e.isSurveyed && !hasMore && !slices.ContainsFunc(e.courses, course.isOpen)
 }
 

@@ -17,15 +17,36 @@ type copiesOnBroker struct {
 	awaitsApp bool            // whether there is a copy that the app has subscribed to, and has not got yet
 }
 
+// storedCopy is a message on the broker that has the payload of some of the check's.
+type storedCopy struct {
+	hosting.Stored
+	carried []*message
+}
+
+// copiesIn picks those out of a survey. It takes the lock.
+func (t *trail) copiesIn(survey hosting.Survey) (copies []storedCopy) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, stored := range survey.Stored {
+		carried := t.carriedBy(stored.Body)
+		isOriginal := stored.Consumed && slices.ContainsFunc(carried, func(m *message) bool { return m.key == stored.Key })
+		if len(carried) > 0 && !isOriginal {
+			copies = append(copies, storedCopy{Stored: stored, carried: carried})
+		}
+	}
+	return copies
+}
+
 // gather needs the trail's lock. outputs names the queues that a good message reaches when all goes well.
-func (t *trail) gather(e evidence, outputs []string) evidence {
+func (t *trail) gather(e evidence, stored []storedCopy, outputs []string) evidence {
 	e.now = t.journal.Elapsed()
 	e.quietFor = e.now - t.lastActive
 	e.appIsAway = t.awaitsReturn
 	e.foreign = t.foreign
+	e.foreignHeld = t.foreignHeld
 	e.killedAt = t.killedAt
 	e.exits = t.app.Exits()
-	copies := t.sortCopies(e.survey.Stored, outputs)
+	copies := t.sortCopies(stored, outputs)
 	for _, m := range t.messages {
 		c := t.courseOf(m, e.exits)
 		c.place = e.placeOf(c, copies[m.number])
@@ -65,16 +86,16 @@ func isCrash(answer traffic.Answer, exit Exit) bool {
 }
 
 // sortCopies finds the message of each stored one, and what that copy means.
-func (t *trail) sortCopies(all []hosting.Stored, outputs []string) map[int]copiesOnBroker {
+func (t *trail) sortCopies(all []storedCopy, outputs []string) map[int]copiesOnBroker {
 	found := map[int]copiesOnBroker{}
 	var poisonQueues []string
 	for _, stored := range all {
-		if slices.ContainsFunc(t.carriedBy(stored.Body), func(m *message) bool { return t.poison.Is(m.number) }) {
+		if slices.ContainsFunc(stored.carried, func(m *message) bool { return t.poison.Is(m.number) }) {
 			poisonQueues = append(poisonQueues, stored.Queue)
 		}
 	}
 	for _, stored := range all {
-		m := t.ownerOf(stored, found)
+		m := stored.owner(found)
 		if m == nil {
 			continue
 		}
@@ -82,30 +103,26 @@ func (t *trail) sortCopies(all []hosting.Stored, outputs []string) map[int]copie
 		isDeadLetterQueue := hasWord(stored.Queue, t.work.Label(), deadLetterWords)
 		switch {
 		case slices.Contains(outputs, stored.Queue):
-			copies.forwarded = &stored
+			copies.forwarded = &stored.Stored
 		case stored.Consumed && !t.wasDelivered(stored.Key):
 			copies.awaitsApp = true
 		case stored.Consumed && !isDeadLetterQueue:
 			// A log keeps a retry that the app has taken, which makes it no dead letter.
 		case isDeadLetterQueue || slices.Contains(poisonQueues, stored.Queue) || m.wasRefused():
-			copies.parked = &stored
+			copies.parked = &stored.Stored
 		}
 		found[m.number] = copies
 	}
 	return found
 }
 
-// ownerOf finds the message whose payload a stored one has. Of several with that payload it takes the one with
-// the same key, or else the last that has no dead letter yet.
-func (t *trail) ownerOf(stored hosting.Stored, found map[int]copiesOnBroker) *message {
-	carried := t.carriedBy(stored.Body)
-	if i := slices.IndexFunc(carried, func(m *message) bool { return m.key == stored.Key }); i >= 0 {
-		if stored.Consumed {
-			return nil // it is the message itself, in its log
-		}
-		return carried[i]
+// owner chooses among messages with one payload: the one with the same key, or else the last that has no dead
+// letter yet. It is nil if they all have.
+func (s storedCopy) owner(found map[int]copiesOnBroker) *message {
+	if i := slices.IndexFunc(s.carried, func(m *message) bool { return m.key == s.Key }); i >= 0 {
+		return s.carried[i]
 	}
-	for _, m := range slices.Backward(carried) {
+	for _, m := range slices.Backward(s.carried) {
 		if found[m.number].parked == nil {
 			return m
 		}
@@ -129,11 +146,11 @@ func (m *message) wasRefused() bool {
 }
 
 // outputs names the queues with a copy of a good message that the app has handled. It takes the lock.
-func (t *trail) outputs(survey hosting.Survey) (queues []string) {
+func (t *trail) outputs(copies []storedCopy) (queues []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, stored := range survey.Stored {
-		if t.ownerOf(stored, nil) != nil && !hasWord(stored.Queue, t.work.Label(), sideWords) {
+	for _, stored := range copies {
+		if !hasWord(stored.Queue, t.work.Label(), sideWords) {
 			queues = append(queues, stored.Queue)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"ackscope/internal/parse"
 	"ackscope/internal/traffic"
 	"ackscope/runs"
 	"ackscope/runs/report"
@@ -212,13 +213,15 @@ func (e evidence) outOfTime() *runs.Judgement {
 		return unknown("the poison never reached the app" + e.longerBudget())
 	case len(behind) > 0 && !slices.ContainsFunc(behind, func(c course) bool { return !c.isOpen() }):
 		const text = "the poison blocks: the %d good messages behind it waited for the whole budget of %s. It %s"
-		return failed(runs.FindingBlocks, fmt.Sprintf(text, len(behind), e.Budget, e.describeNow(poison)))
+		return failed(runs.FindingBlocks, fmt.Sprintf(text, len(behind), parse.Spell(e.Budget), e.describeNow(poison)))
 	case poison.isOpen() && poison.isSteady(e.now) && !e.limitWillEnd(poison):
 		return e.loop()
 	case poison.place == due && poison.last.Outcome.IsAck() && e.foreign > 0:
 		return unknown("the poison " + e.describeNow(poison) + ", but " + e.aboutForeign() + e.longerBudget())
 	case poison.isOpen():
 		return unknown("the poison " + e.describeNow(poison) + e.longerBudget())
+	case findingOf(poison.place) == runs.FindingLost:
+		return unknown("the poison " + e.describeLoss(poison) + ", but " + e.whyNotAtRest() + e.longerBudget())
 	}
 	return unknown("the poison " + e.describeEnd(poison) + ", but " + e.whyNotAtRest() + e.longerBudget())
 }

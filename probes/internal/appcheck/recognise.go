@@ -14,33 +14,55 @@ const (
 	deepestWrapping = 3
 )
 
-// carries reports whether a body has the whole of a payload: as it is, within a wrapper, in base64, or as JSON that
-// was read and written again, perhaps with further fields. An app's copy of a message does. A note about it does not.
-func carries(body, payload []byte) bool { return carriesWithin(body, payload, deepestWrapping) }
+// payload is what the check has published as one message, in the forms by which a copy of it is recognised.
+type payload struct {
+	text, encoded []byte // without the space around it, and in base64
+	// pattern is what a copy must have if it is JSON that was read and written again. It is zero if that shows nothing.
+	pattern jsonValue
+}
 
-func carriesWithin(body, payload []byte, wrappings int) bool {
-	trimmed := bytes.TrimSpace(payload)
-	switch {
-	case bytes.Equal(bytes.TrimSpace(body), trimmed):
-		return true
-	case len(trimmed) < shortestEmbedded:
-	case bytes.Contains(body, trimmed), bytes.Contains(body, base64.StdEncoding.AppendEncode(nil, payload)):
-		return true
+// newPayload takes a payload, and one of the other kind: a good one for the poison, or the reverse. That may be nil.
+// What the two have in common is envelope, such as a count of retries, which a copy may have with other values.
+func newPayload(body, contrast []byte) payload {
+	p := payload{text: bytes.TrimSpace(body), encoded: base64.StdEncoding.AppendEncode(nil, body)}
+	whole := readJSON(body)
+	if whole.scalar != nil {
+		return p
 	}
-	if wrappings == 0 || !json.Valid(body) {
+	for _, pattern := range []jsonValue{whole.without(readJSON(contrast)), whole} {
+		if pattern.has(func(part jsonValue) bool { return part.scalar != nil }) {
+			p.pattern = pattern
+			break
+		}
+	}
+	return p
+}
+
+// isIn reports whether a body has the whole payload: as it is, within a wrapper, in base64, or as JSON with
+// further fields. An app's copy of a message does. A note about it does not.
+func (p payload) isIn(body []byte) bool { return p.isWithin(body, deepestWrapping) }
+
+func (p payload) isWithin(body []byte, wrappings int) bool {
+	switch {
+	case bytes.Equal(bytes.TrimSpace(body), p.text):
+		return true
+	case len(p.text) >= shortestEmbedded && (bytes.Contains(body, p.text) || bytes.Contains(body, p.encoded)):
+		return true
+	case wrappings == 0 || len(p.text) == 0:
 		return false
 	}
-	wanted := readJSON(payload)
+	hasPattern := p.pattern.fields != nil || p.pattern.items != nil
 	return readJSON(body).has(func(part jsonValue) bool {
 		var text string
 		if bytes.HasPrefix(part.scalar, []byte(`"`)) && json.Unmarshal(part.scalar, &text) == nil {
-			return len(trimmed) > 0 && carriesWithin([]byte(text), payload, wrappings-1)
+			return p.isWithin([]byte(text), wrappings-1)
 		}
-		return wanted.scalar == nil && wanted.hasScalar() && part.covers(wanted)
+		return hasPattern && part.matches(p.pattern)
 	})
 }
 
-// jsonValue is an object, an array or a scalar. Text that is no JSON gives the zero value.
+// jsonValue is an object, an array or a scalar. Text that is no JSON gives the zero value, which in a pattern
+// stands for any value.
 type jsonValue struct {
 	fields map[string]jsonValue
 	items  []jsonValue
@@ -83,16 +105,36 @@ func (v jsonValue) has(condition func(jsonValue) bool) bool {
 	return condition(v) || slices.ContainsFunc(v.items, func(item jsonValue) bool { return item.has(condition) })
 }
 
-func (v jsonValue) hasScalar() bool {
-	return v.has(func(part jsonValue) bool { return part.scalar != nil })
+// without returns the value as a pattern, less the scalars that the other has in the same place.
+func (v jsonValue) without(other jsonValue) (pattern jsonValue) {
+	if !bytes.Equal(v.scalar, other.scalar) {
+		pattern.scalar = v.scalar
+	}
+	if v.fields != nil {
+		pattern.fields = map[string]jsonValue{}
+	}
+	for name, field := range v.fields {
+		pattern.fields[name] = field.without(other.fields[name])
+	}
+	for i, item := range v.items {
+		var counterpart jsonValue
+		if i < len(other.items) {
+			counterpart = other.items[i]
+		}
+		pattern.items = append(pattern.items, item.without(counterpart))
+	}
+	return pattern
 }
 
-// covers reports whether the value is the other one, but for further fields in its objects.
-func (v jsonValue) covers(other jsonValue) bool {
-	for name, wanted := range other.fields {
-		if field, exists := v.fields[name]; !exists || !field.covers(wanted) {
+// matches reports whether the value has every field and item of a pattern, and every scalar that is left in it.
+func (v jsonValue) matches(pattern jsonValue) bool {
+	for name, wanted := range pattern.fields {
+		if field, exists := v.fields[name]; !exists || !field.matches(wanted) {
 			return false
 		}
 	}
-	return bytes.Equal(v.scalar, other.scalar) && slices.EqualFunc(v.items, other.items, jsonValue.covers)
+	if pattern.items != nil && !slices.EqualFunc(v.items, pattern.items, jsonValue.matches) {
+		return false
+	}
+	return pattern.scalar == nil || bytes.Equal(v.scalar, pattern.scalar)
 }

@@ -3,6 +3,7 @@ package appcheck
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,6 +47,7 @@ type Check struct {
 	outputs     []string
 
 	survey         hosting.Survey
+	copies         []storedCopy // those in the survey
 	surveyedAt     time.Duration
 	surveyActivity int // the trail's count when the survey began
 
@@ -163,8 +165,9 @@ func (c *Check) begin(ctx context.Context, work traffic.Subscription, plan runs.
 
 	c.trail.mu.Lock()
 	c.trail.begin(work, c.terms.Rules, plan.Messages)
-	if len(c.trail.others) > 0 {
-		c.trail.notice("nothing is published to the app's other queues: " + labelsOf(c.trail.others))
+	others := slices.DeleteFunc(slices.Clone(c.trail.others), func(s traffic.Subscription) bool { return s.Private })
+	if len(others) > 0 {
+		c.trail.notice("the app also consumes " + labelsOf(others) + ", where the check publishes nothing")
 	}
 	c.trail.mu.Unlock()
 	return c.publish(ctx, c.config.messages()[:1])
@@ -181,7 +184,7 @@ func (c *Check) publish(ctx context.Context, messages []hosting.Message) error {
 		if err != nil {
 			return err
 		}
-		t.messages = append(t.messages, &message{number: next.Number, key: key, payload: next.Body})
+		t.messages = append(t.messages, &message{number: next.Number, key: key, payload: c.config.payloadOf(next)})
 		t.noteActivity()
 		c.journal.Record(runs.Event{Kind: runs.KindPublish, Message: runs.Int(next.Number)})
 	}
@@ -202,7 +205,7 @@ func (c *Check) follow(ctx context.Context) (runs.Ending, error) {
 		case knows:
 			return runs.Budget, nil
 		case c.isTimeForPoison(e):
-			c.outputs = c.trail.outputs(e.survey)
+			c.outputs = c.trail.outputs(c.copies)
 			if err := c.publish(ctx, c.config.messages()[1:]); err != nil {
 				return "", err
 			}
@@ -222,6 +225,7 @@ func (c *Check) surveyIfDue(ctx context.Context) (err error) {
 		return nil
 	}
 	c.survey, err = callHost(ctx, "reading the broker", c.host.Survey)
+	c.copies = c.trail.copiesIn(c.survey)
 	c.surveyActivity = activity
 	c.surveyedAt = now
 	return err
@@ -255,11 +259,13 @@ func (c *Check) judgeAndConclude() (_ evidence, knows bool) {
 // gather needs the trail's lock.
 func (c *Check) gather() evidence {
 	e := evidence{Config: c.config, terms: c.terms, exitsBefore: c.exitsBefore}
+	var copies []storedCopy
 	if c.surveyActivity == c.trail.activity {
+		copies = c.copies
 		e.survey = c.survey
 		e.isSurveyed = true
 	}
-	e = c.trail.gather(e, c.outputs)
+	e = c.trail.gather(e, copies, c.outputs)
 	// An app that has finished within the budget is not held to it while the check lingers.
 	overdue := e.now - c.began - c.config.Budget
 	e.isOver = overdue > linger+surveyInterval || (overdue > 0 && !e.mayComeToRest() && (e.isSurveyed || overdue > surveyInterval))

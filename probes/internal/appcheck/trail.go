@@ -1,7 +1,6 @@
 package appcheck
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -41,19 +40,19 @@ type trail struct {
 	activity   int // counts deliveries, answers and publishes
 	lastActive time.Duration
 	// awaitsReturn is true if the work queue has lost its consumer since the last delivery, and has had none since.
-	awaitsReturn bool
-	hasReturned  bool
-	foreign      int
-	killedAt     time.Duration
-	awaitsKill   bool
-	isClosed     bool
+	awaitsReturn         bool
+	hasReturned          bool
+	foreign, foreignHeld int // see evidence
+	killedAt             time.Duration
+	awaitsKill           bool
+	isClosed             bool
 }
 
 // message is one that the check has published.
 type message struct {
 	number  int
 	key     string // empty if its deliveries have none
-	payload []byte
+	payload payload
 	tries   []*try
 }
 
@@ -194,8 +193,7 @@ func (c *consumer) Deliver(delivered traffic.Message) traffic.Delivery {
 	m := t.identify(delivered.Key, delivered.Body)
 	switch {
 	case m == nil:
-		t.noteForeign(c)
-		return unfollowed{}
+		return t.noteForeign(c)
 	case !isWork && !t.isSide(c.Subscription) && !t.poison.Is(m.number) && len(t.messages) == 1:
 		t.peers[c.Label()] = true
 		return unfollowed{}
@@ -220,11 +218,25 @@ func (c *consumer) Deliver(delivered traffic.Message) traffic.Delivery {
 }
 
 // noteForeign keeps the check from concluding while the app may be retrying with copies that it has changed.
-func (t *trail) noteForeign(c *consumer) {
-	if t.isAlone && (t.isWork(c.Subscription) || t.isSide(c.Subscription)) {
-		t.foreign++
-		t.noteActivity()
+func (t *trail) noteForeign(c *consumer) traffic.Delivery {
+	mayBeOthersWork := !t.isAlone || !t.isWork(c.Subscription)
+	if mayBeOthersWork && !t.isSide(c.Subscription) {
+		return unfollowed{}
 	}
+	t.foreign++
+	t.foreignHeld++
+	t.noteActivity()
+	return foreignDelivery{t}
+}
+
+// foreignDelivery is that of a message which the check cannot tell from a changed copy.
+type foreignDelivery struct{ trail *trail }
+
+func (d foreignDelivery) Answer(traffic.Answer) {
+	d.trail.mu.Lock()
+	defer d.trail.mu.Unlock()
+	d.trail.foreignHeld--
+	d.trail.noteActivity()
 }
 
 // identify goes by the key, and else by the body. Among messages with one payload it takes the first
@@ -252,10 +264,10 @@ func (t *trail) identify(key string, body []byte) *message {
 // carriedBy lists the messages whose payloads a body has. It leaves out one whose payload is only part of another's,
 // as a poison that lacks a field is part of each good message.
 func (t *trail) carriedBy(body []byte) []*message {
-	all := slices.DeleteFunc(slices.Clone(t.messages), func(m *message) bool { return !carries(body, m.payload) })
+	all := slices.DeleteFunc(slices.Clone(t.messages), func(m *message) bool { return !m.payload.isIn(body) })
 	return slices.DeleteFunc(slices.Clone(all), func(m *message) bool {
 		return slices.ContainsFunc(all, func(other *message) bool {
-			return !bytes.Equal(other.payload, m.payload) && carries(other.payload, m.payload)
+			return m.payload.isIn(other.payload.text) && !other.payload.isIn(m.payload.text)
 		})
 	})
 }

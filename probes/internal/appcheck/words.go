@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"ackscope/internal/parse"
 	"ackscope/internal/traffic"
 	"ackscope/runs"
 	"ackscope/runs/report"
@@ -48,7 +49,7 @@ func (e evidence) describeEnd(c course) string {
 	case parked:
 		text := fmt.Sprintf("was dead-lettered %s, and read back from %s", afterAttempts(c), c.stored.Queue)
 		if c.stored.Expires > 0 {
-			text += fmt.Sprint(", which keeps it for ", c.stored.Expires)
+			text += fmt.Sprint(", which keeps it for ", parse.Spell(c.stored.Expires))
 		}
 		return text
 	case forwarded:
@@ -136,7 +137,7 @@ func (e evidence) aboutForeign() string {
 }
 
 func (e evidence) longerBudget() string {
-	return fmt.Sprintf(". The budget of %s ran out; give it longer with --set budget=TIME", e.Budget)
+	return fmt.Sprintf(". The budget of %s ran out; give it longer with --set budget=TIME", parse.Spell(e.Budget))
 }
 
 // progress says what the check is waiting for. It has no figure that changes with time alone.
@@ -146,7 +147,7 @@ func (e evidence) progress() string {
 	if e.poison().Is(subject.number) {
 		name = "the poison, " + name + ","
 	}
-	isQuick := len(subject.attempts) > 1 && subject.last.at-subject.attempts[len(subject.attempts)-2].at < progressDelay
+	isQuick := len(subject.attempts) > 2 && e.now-subject.attempts[len(subject.attempts)-3].at < 2*progressDelay
 	switch {
 	case e.KillAfter > 0 && e.killedAt == 0:
 		return fmt.Sprintf("Waiting to kill the app, %s after it has got %s.", e.KillAfter, name)
@@ -155,6 +156,8 @@ func (e evidence) progress() string {
 	case subject.isOpen() && e.appIsAway && e.terms.Rules.Offsets && e.timeout() > 0:
 		return fmt.Sprintf("The app has gone. If it did not leave its group, it gets its partition back only after "+
 			"the session timeout of %s.", e.timeout())
+	case !subject.isOpen() && e.foreignHeld > 0:
+		return "The app holds a message that the check did not publish, which may be a changed copy."
 	case !subject.isOpen():
 		return "Waiting for the app to finish the good messages."
 	case subject.place == waiting:
@@ -164,6 +167,9 @@ func (e evidence) progress() string {
 	case isQuick:
 		return fmt.Sprintf("%s keeps coming back. That is a loop from %d attempts, unless a limit ends it.",
 			report.Capitalize(name), attemptsOfALoop)
+	case subject.place == held && subject.last.side != "":
+		return fmt.Sprintf("%s is with the app's consumer of %s, %s.",
+			report.Capitalize(name), subject.last.side, afterAttempts(subject))
 	case subject.place == held && e.terms.Rules.Offsets:
 		return fmt.Sprintf("Waiting for the app to commit past %s or to go back to it.", name)
 	case subject.place == held && e.timeout() > 0:
