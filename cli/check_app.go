@@ -76,7 +76,8 @@ func (a *app) checkApp(cmd *cobra.Command, flags checkFlags, product string, com
 	}
 	printNotes(at.Notes)
 	if flags.dryRun {
-		preview := dryRun{Experiment: runs.Check, Setup: product, Broker: at.Broker, Address: at.Address, Knobs: check.Knobs()}
+		preview := dryRun{Experiment: runs.Check, Setup: product, Broker: at.Broker, Address: at.Address}
+		preview.Knobs = check.Knobs()
 		preview.Creates = []brokers.Resource{} // never null in JSON
 		printNotes([]string{"the app creates its own queues, and the check would publish to the one that it consumes"})
 		return printDryRuns([]dryRun{preview}, flags.json)

@@ -49,7 +49,13 @@ func (c appCheck) logged(word string, message int) int {
 }
 
 func (c appCheck) String() string {
-	return fmt.Sprintf("exit %d, %+v\n%s\nthe app's log ends:\n%s", c.code, c.Result.Check, c.stderr, c.log[max(len(c.log)-1500, 0):])
+	return fmt.Sprintf(
+		"exit %d, %+v\n%s\nthe app's log ends:\n%s",
+		c.code,
+		c.Result.Check,
+		c.stderr,
+		c.log[max(len(c.log)-1500, 0):],
+	)
 }
 
 // requireFinding also requires the verdict and the exit code that go with it and, unless that is empty, a first cause.

@@ -63,7 +63,9 @@ func failOnKafka(habit string, client, producer *kgo.Client, records []*kgo.Reco
 	switch {
 	case habit == "seek":
 		time.Sleep(20 * time.Millisecond)
-		client.SetOffsets(map[string]map[int32]kgo.EpochOffset{failed.Topic: {failed.Partition: {Epoch: -1, Offset: failed.Offset}}})
+		client.SetOffsets(
+			map[string]map[int32]kgo.EpochOffset{failed.Topic: {failed.Partition: {Epoch: -1, Offset: failed.Offset}}},
+		)
 		return false
 	case habit == "whole-batch":
 		for _, record := range records {

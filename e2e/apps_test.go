@@ -69,15 +69,21 @@ func (c appCase) run(t *testing.T, product string, brokerFlags ...string) appChe
 	if strings.Contains(c.flags, "--kill-after") {
 		payloads = []string{"--good", writeFile(t, "slow.json", `{"id": {{n}}, "amount": 25, "seconds": 2}`)}
 	}
-	args := slices.Concat(brokerFlags, payloads, strings.Fields(c.flags), []string{"--"}, appCommand(product, c.habit, "{{url}}"))
+	args := slices.Concat(
+		brokerFlags,
+		payloads,
+		strings.Fields(c.flags),
+		[]string{"--"},
+		appCommand(product, c.habit, "{{url}}"),
+	)
 	return checkAppIn(t, "../examples/payloads", product, args)
 }
 
 // try runs the check as a parallel subtest.
-func (c appCase) try(t *testing.T, product string, brokerFlags ...string) {
+func (c appCase) try(t *testing.T, product string) {
 	t.Run(c.habit+" "+c.flags, func(t *testing.T) {
 		t.Parallel()
-		c.require(t, c.run(t, product, brokerFlags...))
+		c.require(t, c.run(t, product))
 	})
 }
 

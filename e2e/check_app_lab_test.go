@@ -93,8 +93,16 @@ func TestLongCheckFindsWhatMoreKafkaAppsDo(t *testing.T) {
 
 // The first check is killed while its app is stuck, with the poison uncommitted in the topic.
 func TestLongAKilledCheckDoesNotAffectTheNext(t *testing.T) {
-	for product, habits := range map[string][2]string{"kafka": {"seek", "retry-topic"}, "rabbitmq": {"slow-cycle", "topic"}} {
-		args := []string{"check", product, "--poison", "../examples/payloads/bad.json", "--good", "../examples/payloads/order.json"}
+	inTurn := map[string][2]string{"kafka": {"seek", "retry-topic"}, "rabbitmq": {"slow-cycle", "topic"}}
+	for product, habits := range inTurn {
+		args := []string{
+			"check",
+			product,
+			"--poison",
+			"../examples/payloads/bad.json",
+			"--good",
+			"../examples/payloads/order.json",
+		}
 		dir := t.TempDir()
 		cmd := ackscope(slices.Concat(args, []string{"--runs-dir", dir, "--"}, appCommand(product, habits[0], "{{url}}"))...)
 		startDaemon(t, cmd, "")
@@ -117,7 +125,11 @@ func TestLongAKilledCheckDoesNotAffectTheNext(t *testing.T) {
 }
 
 func labVhosts(t *testing.T) (names []string) {
-	response := must(http.Get(strings.Replace(labNodes(t)[lab.RabbitMQ].Management, "//", "//guest:guest@", 1) + "/api/vhosts"))
+	api := strings.Replace(labNodes(t)[lab.RabbitMQ].Management, "//", "//guest:guest@", 1)
+	response, err := http.Get(api + "/api/vhosts")
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	var listed []struct{ Name string }
 	must(0, json.NewDecoder(response.Body).Decode(&listed))
@@ -159,7 +171,9 @@ func TestLongCheckOnTheUsersOwnRabbitMQ(t *testing.T) {
 	seeing := appCase{"no-dead-letters", "", lost, 1, "discarded", ""}
 	seeing.require(t, seeing.run(t, "rabbitmq", append(flags, "--rabbitmq-management", own.Management)...))
 
-	if left := must(amqpChannel(t, own.Address).QueueDeclarePassive("orders.dlq", true, false, false, false, nil)); left.Messages != 1 {
+	if left := must(
+		amqpChannel(t, own.Address).QueueDeclarePassive("orders.dlq", true, false, false, false, nil),
+	); left.Messages != 1 {
 		t.Errorf("the dead-letter queue has %d messages", left.Messages)
 	}
 }

@@ -119,7 +119,16 @@ type junitSuite struct {
 func TestJUnitHasACaseForEachRunAndNeverAStalePass(t *testing.T) {
 	t.Parallel()
 	gate := func(attempts string) string {
-		return writeFile(t, "gate.toml", `setup = "nats-limits"`, "[knobs]", "fail-on = 2", "limit = 3", "[expect]", `"failing.attempts" = `+attempts)
+		return writeFile(
+			t,
+			"gate.toml",
+			`setup = "nats-limits"`,
+			"[knobs]",
+			"fail-on = 2",
+			"limit = 3",
+			"[expect]",
+			`"failing.attempts" = `+attempts,
+		)
 	}
 	check := func(habit string) []string {
 		payloads := []string{"--poison", "../examples/payloads/bad.json", "--good", "../examples/payloads/order.json"}

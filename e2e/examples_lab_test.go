@@ -75,7 +75,12 @@ func (e example) check(t *testing.T, flags []string, payloadFlags ...string) app
 	if output, err := buildExamples[e.language()](); err != nil {
 		t.Fatalf("building the examples: %v\n%s", err, output)
 	}
-	return checkAppIn(t, filepath.Join(builtExamples, e.language()), e.product, slices.Concat(flags, e.commandLine(payloadFlags...)))
+	return checkAppIn(
+		t,
+		filepath.Join(builtExamples, e.language()),
+		e.product,
+		slices.Concat(flags, e.commandLine(payloadFlags...)),
+	)
 }
 
 func (e example) checkWithPoison(t *testing.T) {

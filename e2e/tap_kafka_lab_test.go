@@ -113,7 +113,11 @@ func testKafkaTap(t *testing.T, address string) {
 		t.Parallel()
 		produce := tappedTopic(t, address, "bypass")
 		tap, tapped := startTapWith(t, nil, "--kafka", address)
-		group := []kgo.Opt{kgo.ConsumerGroup("bypass"), kgo.DisableAutoCommit(), kgo.HeartbeatInterval(200 * time.Millisecond)}
+		group := []kgo.Opt{
+			kgo.ConsumerGroup("bypass"),
+			kgo.DisableAutoCommit(),
+			kgo.HeartbeatInterval(200 * time.Millisecond),
+		}
 		consumeAll(t, tapped, "bypass", false, group...)
 		tap.await(t, hasConsumerOf("bypass/bypass"))
 		consumeAll(t, address, "bypass", false, group...)

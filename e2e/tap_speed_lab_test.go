@@ -48,7 +48,9 @@ func rabbitMQBacklog(b *testing.B) backlog {
 	must(0, publisher.Confirm(false))
 	fill := func() {
 		for i := range size {
-			confirmation := must(publisher.PublishWithDeferredConfirm("", queue, false, false, amqp.Publishing{Body: benchmarkBody(i)}))
+			confirmation := must(
+				publisher.PublishWithDeferredConfirm("", queue, false, false, amqp.Publishing{Body: benchmarkBody(i)}),
+			)
 			if i%5000 == 0 || i == size-1 {
 				confirmation.Wait()
 			}
@@ -82,7 +84,9 @@ func kafkaBacklog(b *testing.B) backlog {
 		must(0, producer.Flush(b.Context()))
 	}
 	drain := func(address string) time.Duration {
-		client := must(kgo.NewClient(kgo.SeedBrokers(address), kgo.ConsumerGroup(topic), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit()))
+		client := must(
+			kgo.NewClient(kgo.SeedBrokers(address), kgo.ConsumerGroup(topic), kgo.ConsumeTopics(topic), kgo.DisableAutoCommit()),
+		)
 		defer client.Close()
 		left := size - client.PollFetches(b.Context()).NumRecords()
 		start := time.Now()
@@ -144,7 +148,7 @@ func relay(listen, target string) {
 	}
 }
 
-// startRelay returns the address in the form of the broker's. It is of no use for Kafka, whose clients would go past it.
+// startRelay returns the address in the form of the broker's. Kafka's clients would go past a relay.
 func startRelay(b *testing.B, address string) string {
 	listen := freeAddress(b)
 	target := strings.TrimPrefix(address, "amqp://")

@@ -84,7 +84,7 @@ func (h *appHost) Serve(ctx context.Context, observer traffic.Observer) {
 // IsSideQueue is false, since only its name tells a retry topic from any other.
 func (h *appHost) IsSideQueue(string, string) bool { return false }
 
-// Choose takes the first partition that the app fetches from. All messages go there, so that they are behind the poison.
+// Choose takes the first partition that the app fetches from. All messages go there, to queue behind the poison.
 func (h *appHost) Choose(ctx context.Context, work traffic.Subscription) (hosting.Terms, error) {
 	h.work = work
 	h.partition = decoder.Partition{Topic: work.Queue}
@@ -130,7 +130,7 @@ func (h *appHost) groupTerms(ctx context.Context, group decoder.Group) hosting.T
 	if session == 0 {
 		session = milliseconds(h.groupSettings(ctx)["consumer.session.timeout.ms"])
 	}
-	text := "a consumer group, with no delivery limit and no dead letters but those that the app writes"
+	text := "a consumer group with no delivery limit"
 	if session > 0 {
 		text += fmt.Sprint(", and a session timeout of ", session)
 	}

@@ -81,12 +81,15 @@ func (g *groupWatcher) updateStall(at topicPartition, changes memberChanges) *st
 // not: the group waits for its session, and the next member then needs its time too. A second at that offset does.
 func (s *stall) isSuspect(isAssigned bool, patience time.Duration) bool {
 	mayAwaitSession := time.Since(s.lastJoin) < stockSession
-	return s.suspectedLag > 0 || s.departures >= 2 || (isAssigned && !mayAwaitSession && time.Since(s.heldSince) >= patience)
+	holderIsStuck := isAssigned && !mayAwaitSession && time.Since(s.heldSince) >= patience
+	return s.suspectedLag > 0 || s.departures >= 2 || holderIsStuck
 }
 
 // warnOfStalls looks for partitions with lag and no progress for patience. Each suspect one has a warning of its own,
 // and the group has one for what keeps its members from the others. An empty text withdraws a warning.
-func (g *groupWatcher) warnOfStalls(ctx context.Context, w *witness.Witness, changes memberChanges, patience time.Duration) {
+func (g *groupWatcher) warnOfStalls(
+	ctx context.Context, w *witness.Witness, changes memberChanges, patience time.Duration,
+) {
 	const awaitsSession = "It may be waiting for a member that has died, until that one's session timeout (45s by default)"
 	state := g.state
 	groupWarning := ""

@@ -35,7 +35,11 @@ func warningsThrough(t *testing.T, phases ...phase) (ever, inForce string) {
 				}
 				state.addMember(id, "app", assigned)
 			}
-			state.partitions[topicPartition{topic: "orders"}] = partitionState{offset: p.offset, lag: 9 - p.offset, committed: true}
+			state.partitions[topicPartition{topic: "orders"}] = partitionState{
+				offset:    p.offset,
+				lag:       9 - p.offset,
+				committed: true,
+			}
 			for end := time.Now().Add(p.lasts); time.Now().Before(end); time.Sleep(time.Second) {
 				changes := changesBetween(g.state, state)
 				g.state = state

@@ -148,11 +148,11 @@ func (h *appHost) terms() hosting.Terms {
 	}
 	terms.Rules.TimeoutMillis = config.duration("consumer-timeout").Milliseconds()
 
-	deadLetters := "no dead-letter exchange"
+	deadLetters := " and no dead-letter exchange"
 	if target := config.deadLetterTarget(); target != "" {
-		deadLetters = "dead letters to " + target
+		deadLetters = "; its dead letters go to " + target
 	}
-	terms.Text = fmt.Sprintf("a %s queue with %s, and %s", config.kind(), limit, deadLetters)
+	terms.Text = fmt.Sprintf("a %s queue with %s%s", config.kind(), limit, deadLetters)
 	return terms
 }
 
@@ -226,7 +226,8 @@ func (h *appHost) routeToWork(key string) (decoder.Route, error) {
 
 	switch {
 	case len(routes) > 0:
-		return decoder.Route{Exchange: routes[0].Exchange, Key: cmp.Or(key, wildcard.ReplaceAllString(routes[0].Key, "check"))}, nil
+		boundKey := wildcard.ReplaceAllString(routes[0].Key, "check")
+		return decoder.Route{Exchange: routes[0].Exchange, Key: cmp.Or(key, boundKey)}, nil
 	case key != "" && key != h.work:
 		return decoder.Route{}, brokers.Invalid(
 			"--key %s: %s is bound to no exchange, so only its own name routes to it; leave --key out", key, h.work)

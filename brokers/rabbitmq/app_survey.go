@@ -150,7 +150,7 @@ func (h *appHost) inspectAppQueue(ctx context.Context, name string) (amqp.Queue,
 	return found, explain("inspecting "+name, err)
 }
 
-// noteBlindSpots is for the user's own broker, which may have policies, queues and bindings that the app did not declare.
+// noteBlindSpots is for the user's own broker, which may have more than the app has declared.
 func (h *appHost) noteBlindSpots(survey *hosting.Survey) {
 	if h.at.Management == "" {
 		survey.BlindToDeadLetters = "a policy or a binding may have sent it to a queue that the app did not declare; " +

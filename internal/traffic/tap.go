@@ -103,7 +103,7 @@ type tappedDelivery struct {
 }
 
 func (d *tappedDelivery) Answer(answer Answer) {
-	d.tap.Witness.Answer(d.delivery, answer.forWitness())
+	d.tap.Answer(d.delivery, answer.forWitness())
 	switch {
 	case d.tap.crashes == nil: // it warns of no risks
 	case answer.Outcome == Abandoned:

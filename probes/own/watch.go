@@ -31,7 +31,8 @@ func Watch(ctx context.Context, store runs.Store, watcher brokers.Watcher, what 
 	if what.Bodies {
 		reader, readsBodies := watcher.(capability.BodyReader)
 		if !readsBodies {
-			return nil, brokers.Invalid("a watch of %s reads no message, so leave out --bodies; `ackscope tap --bodies` shows them",
+			return nil, brokers.Invalid(
+				"a watch of %s reads no message, so leave out --bodies; `ackscope tap --bodies` shows them",
 				watcher.Broker().Product)
 		}
 		reader.ReadBodies()

@@ -46,7 +46,9 @@ func isNamedBeside(name, work string) bool {
 }
 
 // candidates leaves out of an app's subscriptions those that it does not take its work from.
-func candidates(all []traffic.Subscription, named string, isSideQueue func(queue, of string) bool) []traffic.Subscription {
+func candidates(
+	all []traffic.Subscription, named string, isSideQueue func(queue, of string) bool,
+) []traffic.Subscription {
 	keep := func(wanted func(traffic.Subscription) bool) []traffic.Subscription {
 		return slices.DeleteFunc(slices.Clone(all), func(s traffic.Subscription) bool { return !wanted(s) })
 	}

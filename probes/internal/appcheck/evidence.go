@@ -148,7 +148,7 @@ func (e evidence) placeOf(c course, copies copiesOnBroker) place {
 	isGood := !e.poison().Is(c.number) && e.KillAfter == 0
 	isDrained := e.survey.Backlog.Is(0)
 	switch {
-	case c.last.at == 0 && !(isDrained && copies.parked != nil):
+	case c.last.at == 0 && (!isDrained || copies.parked == nil):
 		return waiting
 	case c.last.at != 0 && outcome == 0 && (e.terms.Requeues || !isDrained):
 		return held

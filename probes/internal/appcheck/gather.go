@@ -50,9 +50,10 @@ func (t *trail) gather(e evidence, stored []storedCopy, outputs []string) eviden
 	for _, m := range t.messages {
 		c := t.courseOf(m, e.exits)
 		c.place = e.placeOf(c, copies[m.number])
-		if c.place == parked {
+		switch c.place {
+		case parked:
 			c.stored = *copies[m.number].parked
-		} else if c.place == forwarded {
+		case forwarded:
 			c.stored = *copies[m.number].forwarded
 		}
 		e.courses = append(e.courses, c)

@@ -87,50 +87,116 @@ func TestOnlyCompleteEvidencePasses(t *testing.T) {
 			"read back from orders.dlq. All 6 good": func(*evidence) {},
 			"Caution: the app ended 1 time":         func(e *evidence) { e.exits = make([]Exit, 1) },
 		},
-		"pass lost": {"--accept lost allows it": func(e *evidence) { e.setPoison(acked, ack); e.AcceptsLost = true }},
+		"pass lost": {"--accept lost allows it": func(e *evidence) {
+			e.setPoison(acked, ack)
+			e.AcceptsLost = true
+		}},
 		"fail lost": {"cannot tell that from a handler that succeeded": func(e *evidence) { e.setPoison(acked, ack) }},
 		"fail dead-lettered": {
 			"took good messages with it: of #4": func(e *evidence) { e.courses[4] = tried(4, gone, reject) },
 		},
 		"fail crash-loop": {
 			"crashed on the poison 3 times": func(e *evidence) { e.crash(3) },
-			"only after 21 crashes":         func(e *evidence) { e.crash(3); e.setLimit(21) },
+			"only after 21 crashes": func(e *evidence) {
+				e.crash(3)
+				e.setLimit(21)
+			},
 		},
 		"fail loops": {
-			"it came 51 times":            func(e *evidence) { e.setPoison(due, nack, every(time.Millisecond, 50)...) },
-			"it came 52 times":            func(e *evidence) { e.setPoison(due, nack, every(time.Millisecond, 51)...); e.setLimit(21) },
-			"it came 4 times":             func(e *evidence) { e.setPoison(due, nack, seconds(30, 30, 31)...); e.isOver = true },
-			"it came 9 times":             func(e *evidence) { e.setPoison(due, nack, seconds(1, 2, 4, 8, 8, 8, 8, 8)...); e.isOver = true },
-			"routed back to its queue":    func(e *evidence) { e.setPoison(delayed, reject, seconds(9, 9)...); e.setLimit(21); e.isOver = true },
-			"It blocks 5 good messages b": func(e *evidence) { e.setPoison(due, nack, every(time.Second, 60)...); e.holdUpGoods() },
+			"it came 51 times": func(e *evidence) { e.setPoison(due, nack, every(time.Millisecond, 50)...) },
+			"it came 52 times": func(e *evidence) {
+				e.setPoison(due, nack, every(time.Millisecond, 51)...)
+				e.setLimit(21)
+			},
+			"it came 4 times": func(e *evidence) {
+				e.setPoison(due, nack, seconds(30, 30, 31)...)
+				e.isOver = true
+			},
+			"it came 9 times": func(e *evidence) {
+				e.setPoison(due, nack, seconds(1, 2, 4, 8, 8, 8, 8, 8)...)
+				e.isOver = true
+			},
+			"routed back to its queue": func(e *evidence) {
+				e.setPoison(delayed, reject, seconds(9, 9)...)
+				e.setLimit(21)
+				e.isOver = true
+			},
+			"It blocks 5 good messages b": func(e *evidence) {
+				e.setPoison(due, nack, every(time.Second, 60)...)
+				e.holdUpGoods()
+			},
 		},
 		"fail blocks": {
-			"blocks its partition":        func(e *evidence) { e.setPoison(due, nack, every(time.Second, 50)...); e.terms.Rules.Offsets = true },
-			"waited for the whole budget": func(e *evidence) { e.holdUpGoods(); e.isOver = true },
+			"blocks its partition": func(e *evidence) {
+				e.setPoison(due, nack, every(time.Second, 50)...)
+				e.terms.Rules.Offsets = true
+			},
+			"waited for the whole budget": func(e *evidence) {
+				e.holdUpGoods()
+				e.isOver = true
+			},
 		},
 		"inconclusive unknown": {
-			"has had 5 attempts, and a retry": func(e *evidence) { e.setPoison(due, nack, seconds(1, 2, 4, 8)...); e.isOver = true },
-			"has had 7 attempts, and a retry": func(e *evidence) { e.setPoison(due, nack, seconds(5, 6, 7, 8, 9, 10)...); e.isOver = true },
-			"has had 4 attempts, and a retry": func(e *evidence) { e.setPoison(due, nack, seconds(1, 1, 1)...); e.now += time.Minute; e.isOver = true },
-			"4 of the 10 attempts":            func(e *evidence) { e.setPoison(due, nack, seconds(30, 30, 30)...); e.setLimit(10); e.isOver = true },
-			"had not finished the good":       func(e *evidence) { e.courses[6] = course{number: 6}; e.isOver = true },
-			"never acknowledged the good":     func(e *evidence) { e.courses[0] = tried(0, held, traffic.Answer{}); e.isOver = true },
-			"found no copy, but a policy":     func(e *evidence) { e.setPoison(gone, reject); e.survey.BlindToDeadLetters = "a policy" },
-			"may be lost too":                 func(e *evidence) { e.courses[3] = tried(3, acked, traffic.AutoAck); e.exits = make([]Exit, 1) },
-			"failed on the good message too":  func(e *evidence) { e.courses = []course{tried(0, gone, reject)} },
+			"has had 5 attempts, and a retry": func(e *evidence) {
+				e.setPoison(due, nack, seconds(1, 2, 4, 8)...)
+				e.isOver = true
+			},
+			"has had 7 attempts, and a retry": func(e *evidence) {
+				e.setPoison(due, nack, seconds(5, 6, 7, 8, 9, 10)...)
+				e.isOver = true
+			},
+			"has had 4 attempts, and a retry": func(e *evidence) {
+				e.setPoison(due, nack, seconds(1, 1, 1)...)
+				e.now += time.Minute
+				e.isOver = true
+			},
+			"4 of the 10 attempts": func(e *evidence) {
+				e.setPoison(due, nack, seconds(30, 30, 30)...)
+				e.setLimit(10)
+				e.isOver = true
+			},
+			"had not finished the good": func(e *evidence) {
+				e.courses[6] = course{number: 6}
+				e.isOver = true
+			},
+			"never acknowledged the good": func(e *evidence) {
+				e.courses[0] = tried(0, held, traffic.Answer{})
+				e.isOver = true
+			},
+			"found no copy, but a policy": func(e *evidence) {
+				e.setPoison(gone, reject)
+				e.survey.BlindToDeadLetters = "a policy"
+			},
+			"may be lost too": func(e *evidence) {
+				e.courses[3] = tried(3, acked, traffic.AutoAck)
+				e.exits = make([]Exit, 1)
+			},
+			"failed on the good message too": func(e *evidence) { e.courses = []course{tried(0, gone, reject)} },
 		},
 		"": {
-			"too soon":                         func(e *evidence) { e.quietFor = linger - 1 },
-			"an old survey":                    func(e *evidence) { e.isSurveyed = false },
-			"a backlog":                        func(e *evidence) { e.survey.Backlog = runs.Int(1) },
-			"a delayed message":                func(e *evidence) { e.survey.Delays = make([]hosting.Delay, 1) },
-			"a foreign message in hand":        func(e *evidence) { e.foreignHeld = 1 },
-			"an app that may get it again":     func(e *evidence) { e.setPoison(acked, traffic.AutoAck); e.appIsAway = true },
-			"two crashes":                      func(e *evidence) { e.crash(2) },
-			"a crash that reaches the limit":   func(e *evidence) { e.crash(3); e.setLimit(3) },
-			"an app that gives up at 50":       func(e *evidence) { e.setPoison(due, nack, every(time.Second, 49)...) },
-			"a limit of 100":                   func(e *evidence) { e.setPoison(due, nack, every(time.Second, 70)...); e.setLimit(100) },
-			"good messages that had no chance": func(e *evidence) { e.setPoison(due, nack, every(time.Millisecond, 60)...); e.holdUpGoods() },
+			"too soon":                  func(e *evidence) { e.quietFor = linger - 1 },
+			"an old survey":             func(e *evidence) { e.isSurveyed = false },
+			"a backlog":                 func(e *evidence) { e.survey.Backlog = runs.Int(1) },
+			"a delayed message":         func(e *evidence) { e.survey.Delays = make([]hosting.Delay, 1) },
+			"a foreign message in hand": func(e *evidence) { e.foreignHeld = 1 },
+			"an app that may get it again": func(e *evidence) {
+				e.setPoison(acked, traffic.AutoAck)
+				e.appIsAway = true
+			},
+			"two crashes": func(e *evidence) { e.crash(2) },
+			"a crash that reaches the limit": func(e *evidence) {
+				e.crash(3)
+				e.setLimit(3)
+			},
+			"an app that gives up at 50": func(e *evidence) { e.setPoison(due, nack, every(time.Second, 49)...) },
+			"a limit of 100": func(e *evidence) {
+				e.setPoison(due, nack, every(time.Second, 70)...)
+				e.setLimit(100)
+			},
+			"good messages that had no chance": func(e *evidence) {
+				e.setPoison(due, nack, every(time.Millisecond, 60)...)
+				e.holdUpGoods()
+			},
 		},
 	} {
 		for name, change := range all {

@@ -28,7 +28,7 @@ const (
 	// The broker is surveyed once nothing has happened for surveyDelay, and again at each surveyInterval.
 	surveyDelay    = 300 * time.Millisecond
 	surveyInterval = time.Second
-	// progressDelay is how long a wait must last to be shown.
+	// progressDelay is the least time between two texts about what the check waits for.
 	progressDelay = time.Second
 )
 
@@ -51,8 +51,9 @@ type Check struct {
 	surveyedAt     time.Duration
 	surveyActivity int // the trail's count when the survey began
 
-	progress, nextProgress string
-	nextProgressSince      time.Duration
+	progress string
+	// progressHeldAt is when that was last true.
+	progressHeldAt time.Duration
 }
 
 // New starts the host's proxy. Close must follow.
@@ -150,9 +151,8 @@ func (c *Check) awaitQueue(ctx context.Context) (*traffic.Subscription, error) {
 
 // begin reads the queue's terms, starts the budget and publishes the first message.
 func (c *Check) begin(ctx context.Context, work traffic.Subscription, plan runs.Plan) (err error) {
-	c.terms, err = callHost(ctx, "reading the settings of "+work.Label(), func(ctx context.Context) (hosting.Terms, error) {
-		return c.host.Choose(ctx, work)
-	})
+	choose := func(ctx context.Context) (hosting.Terms, error) { return c.host.Choose(ctx, work) }
+	c.terms, err = callHost(ctx, "reading the settings of "+work.Label(), choose)
 	if err != nil {
 		return err
 	}
@@ -162,6 +162,7 @@ func (c *Check) begin(ctx context.Context, work traffic.Subscription, plan runs.
 	c.journal.Record(runs.Event{Kind: runs.KindTerms, Text: work.Label() + " is " + c.terms.Text})
 	c.journal.Record(runs.Event{Kind: runs.KindBegin})
 	c.began = c.journal.Elapsed()
+	c.showProgress("Publishing to " + work.Queue + ".")
 
 	c.trail.mu.Lock()
 	c.trail.begin(work, c.terms.Rules, plan.Messages)
@@ -180,7 +181,8 @@ func (c *Check) publish(ctx context.Context, messages []hosting.Message) error {
 	defer t.mu.Unlock()
 	c.exitsBefore = len(t.app.Exits())
 	for _, next := range messages {
-		key, err := callHost(ctx, "publishing", func(ctx context.Context) (string, error) { return c.host.Publish(ctx, next) })
+		publish := func(ctx context.Context) (string, error) { return c.host.Publish(ctx, next) }
+		key, err := callHost(ctx, "publishing", publish)
 		if err != nil {
 			return err
 		}
@@ -266,9 +268,15 @@ func (c *Check) gather() evidence {
 		e.isSurveyed = true
 	}
 	e = c.trail.gather(e, copies, c.outputs)
-	// An app that has finished within the budget is not held to it while the check lingers.
-	overdue := e.now - c.began - c.config.Budget
-	e.isOver = overdue > linger+surveyInterval || (overdue > 0 && !e.mayComeToRest() && (e.isSurveyed || overdue > surveyInterval))
+
+	var grace time.Duration
+	switch {
+	case e.mayComeToRest(): // an app that has finished within the budget is not held to it while the check lingers
+		grace = linger + surveyInterval
+	case !e.isSurveyed:
+		grace = surveyInterval
+	}
+	e.isOver = e.now > c.began+c.config.Budget+grace
 	return e
 }
 
@@ -300,23 +308,20 @@ func (c *Check) kill() {
 	t.app.Kill()
 }
 
-// considerProgress shows a wait once it has lasted.
+// considerProgress replaces a text only once that has ceased to hold for a while, so that a short wait shows none.
 func (c *Check) considerProgress(text string) {
 	now := c.journal.Elapsed()
-	if text != c.nextProgress {
-		c.nextProgress = text
-		c.nextProgressSince = now
-	}
-	if now-c.nextProgressSince >= progressDelay {
+	if text == c.progress {
+		c.progressHeldAt = now
+	} else if now-c.progressHeldAt >= progressDelay {
 		c.showProgress(text)
 	}
 }
 
 func (c *Check) showProgress(text string) {
-	if text != c.progress {
-		c.progress = text
-		c.journal.Record(runs.Event{Kind: runs.KindStep, Text: text})
-	}
+	c.progress = text
+	c.progressHeldAt = c.journal.Elapsed()
+	c.journal.Record(runs.Event{Kind: runs.KindStep, Text: text})
 }
 
 // journalFates gives each message that was not handled its fate, and closes the journal's account.

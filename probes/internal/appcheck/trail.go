@@ -295,7 +295,9 @@ func (t *trail) countLastSideTry(m *message, isBackAtWork bool) {
 // count journals a try as an attempt.
 func (y *try) count() {
 	y.counts = true
-	arrival := witness.Arrival{Key: witnessKey(y.message.number), Again: y.arrival.Again, Particulars: y.arrival.Particulars}
+	arrival := y.arrival
+	arrival.Key = witnessKey(y.message.number)
+	arrival.Attempt = 0 // the broker's count may include deliveries that never reached the app
 	y.delivery = y.trail.witness.Deliver(y.by.pane, arrival)
 }
 

@@ -55,7 +55,7 @@ func (e evidence) describeEnd(c course) string {
 	case forwarded:
 		return fmt.Sprintf("%s, and is in %s, as the good messages are", describeAck(c.last.Answer), c.stored.Queue)
 	case exhausted:
-		return fmt.Sprintf("was exhausted %s: that is the limit, and the broker has nothing left for the app", afterAttempts(c))
+		return "was exhausted " + afterAttempts(c) + ", which is the limit"
 	case terminated:
 		return fmt.Sprintf("was terminated %s: the app answered it with %s", afterAttempts(c), c.last.Verb)
 	}
@@ -147,7 +147,7 @@ func (e evidence) progress() string {
 	if e.poison().Is(subject.number) {
 		name = "the poison, " + name + ","
 	}
-	isQuick := len(subject.attempts) > 2 && e.now-subject.attempts[len(subject.attempts)-3].at < 2*progressDelay
+	isQuick := len(subject.attempts) > 2 && e.now-subject.attempts[len(subject.attempts)-3].at < 5*progressDelay
 	switch {
 	case e.KillAfter > 0 && e.killedAt == 0:
 		return fmt.Sprintf("Waiting to kill the app, %s after it has got %s.", e.KillAfter, name)
@@ -162,11 +162,11 @@ func (e evidence) progress() string {
 		return "Waiting for the app to finish the good messages."
 	case subject.place == waiting:
 		return fmt.Sprintf("Waiting for %s to reach the app.", name)
-	case subject.place == delayed && e.survey.Delays[0].For > 0:
-		return fmt.Sprintf("A message waits in %s, for up to %s.", e.survey.Delays[0].Queue, e.survey.Delays[0].For)
 	case isQuick:
 		return fmt.Sprintf("%s keeps coming back. That is a loop from %d attempts, unless a limit ends it.",
 			report.Capitalize(name), attemptsOfALoop)
+	case subject.place == delayed && e.survey.Delays[0].For > 0:
+		return fmt.Sprintf("A message waits in %s, for up to %s.", e.survey.Delays[0].Queue, e.survey.Delays[0].For)
 	case subject.place == held && subject.last.side != "":
 		return fmt.Sprintf("%s is with the app's consumer of %s, %s.",
 			report.Capitalize(name), subject.last.side, afterAttempts(subject))

@@ -105,6 +105,9 @@ func noFailureHeadline(tally *runs.Tally) Headline {
 	case len(tally.Consumers) == 0:
 		headline.Word = "waiting"
 		headline.What = "no consumer yet"
+	case !tally.Plan.Open:
+		headline.Word = "checking"
+		headline.What = report.Count(answers, "answer") + ", and no verdict yet"
 	case answers > 0:
 		headline.What = report.Count(answers, "answer") + ", and no loop"
 	default:

@@ -18,7 +18,9 @@ func TestFetchesAndCommitsGiveAnswers(t *testing.T) {
 	small, large := batchOf(0, 7), batchOf(0, 1000)
 	seeksBack := slices.Repeat(join(fetches(1, small), fetches(7, nil)), 3)
 	transaction := func(isCommitted bool) []turn {
-		wanted := []kmsg.TxnOffsetCommitRequestTopic{{Topic: "orders", Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: 7}}}}
+		wanted := []kmsg.TxnOffsetCommitRequestTopic{
+			{Topic: "orders", Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: 7}}},
+		}
 		return join(
 			exchangeOf(3, &kmsg.TxnOffsetCommitRequest{Group: "billing", Topics: wanted}, &kmsg.TxnOffsetCommitResponse{}),
 			exchangeOf(3, &kmsg.EndTxnRequest{Commit: isCommitted}, &kmsg.EndTxnResponse{}))
@@ -31,7 +33,7 @@ func TestFetchesAndCommitsGiveAnswers(t *testing.T) {
 		warning     string // a part of the only one in force, or empty for none
 	}{
 		"an idle consumer repeats its offset": {
-			[][]turn{join(joins("a"), fetches(0, nil), fetches(0, nil), fetches(-1, small), fetches(7, nil), commits(7), commits(7))},
+			[][]turn{join(joins("a"), fetches(0, nil), fetches(0, nil), fetches(-1, small), fetches(7, nil), commits(7))},
 			runs.Counters{"commit": 7}, "",
 		},
 		"a large fetch is counted, up to the commit": {
@@ -51,11 +53,17 @@ func TestFetchesAndCommitsGiveAnswers(t *testing.T) {
 			runs.Counters{"commit": 7, "seek": 3}, "offset 1 of orders p0 4 times, and then committed past it",
 		},
 		"a commit as a member leaves in the middle of a fetch": {
-			[][]turn{join(joins("a"), fetches(0, small), commits(2), leaves("a")), join(joins("b"), fetches(2, small), commits(7))},
+			[][]turn{
+				join(joins("a"), fetches(0, small), commits(2), leaves("a")),
+				join(joins("b"), fetches(2, small), commits(7)),
+			},
 			runs.Counters{"commit": 7, "left the group": 1}, "committed the record with offset 1 of orders p0, and went away",
 		},
 		"a clean restart": {
-			[][]turn{join(joins("a"), fetches(0, small), commits(7), leaves("a")), join(joins("b"), fetches(7, batchOf(7, 9)), commits(9))},
+			[][]turn{
+				join(joins("a"), fetches(0, small), commits(7), commits(7), leaves("a")),
+				join(joins("b"), fetches(7, batchOf(7, 9)), commits(9)),
+			},
 			runs.Counters{"commit": 9}, "",
 		},
 		"crashes at one offset": {
@@ -66,12 +74,16 @@ func TestFetchesAndCommitsGiveAnswers(t *testing.T) {
 			[][]turn{crash("a"), join(joins("b"), fetches(7, nil))},
 			runs.Counters{"passed over": 6}, "",
 		},
-		"a commit that the broker refuses":  {[][]turn{join(joins("a"), fetches(0, small), commitsWith(7, 27))}, nil, ""},
-		"a transaction that is aborted":     {[][]turn{join(joins("a"), fetches(0, small), transaction(false))}, nil, ""},
-		"a transaction that is committed":   {[][]turn{join(joins("a"), fetches(0, small), transaction(true))}, runs.Counters{"commit": 7}, ""},
+		"a commit that the broker refuses": {[][]turn{join(joins("a"), fetches(0, small), commitsWith(7, 27))}, nil, ""},
+		"a transaction that is aborted":    {[][]turn{join(joins("a"), fetches(0, small), transaction(false))}, nil, ""},
+		"a transaction that is committed": {
+			[][]turn{join(joins("a"), fetches(0, small), transaction(true))}, runs.Counters{"commit": 7}, "",
+		},
 		"a fetch after the member has left": {[][]turn{join(joins("a"), leaves("a"), fetches(0, small))}, nil, ""},
-		"no group":                          {[][]turn{fetches(0, large)}, runs.Counters{"auto-ack": 1000}, "sends no acks or commits"},
-		"fetches that went elsewhere":       {[][]turn{join(joins("a"), commits(3), commits(9))}, nil, "has got past the proxy"},
+		"no group": {
+			[][]turn{fetches(0, large)}, runs.Counters{"auto-ack": 1000}, "sends no acks or commits",
+		},
+		"fetches that went elsewhere": {[][]turn{join(joins("a"), commits(3), commits(9))}, nil, "has got past"},
 	} {
 		result := decode(c.connections...)
 		if !reflect.DeepEqual(result.Answers, c.want) {
@@ -127,12 +139,16 @@ func TestNoResponseKeepsTheAddressOfANode(t *testing.T) {
 		response kmsg.Response
 	}{
 		{0, &kmsg.MetadataResponse{Brokers: []kmsg.MetadataResponseBroker{{Host: host, Port: port}}}},
-		{0, &kmsg.FindCoordinatorResponse{Host: host, Port: port, Coordinators: []kmsg.FindCoordinatorResponseCoordinator{{Host: host, Port: port}}}},
+		{0, &kmsg.FindCoordinatorResponse{
+			Host: host, Port: port, Coordinators: []kmsg.FindCoordinatorResponseCoordinator{{Host: host, Port: port}},
+		}},
 		{0, &kmsg.DescribeClusterResponse{Brokers: []kmsg.DescribeClusterResponseBroker{{Host: host, Port: port}}}},
 		{16, &kmsg.FetchResponse{Brokers: []kmsg.FetchResponseBroker{{Host: host, Port: port}}}},
 		{10, &kmsg.ProduceResponse{Brokers: []kmsg.ProduceResponseBroker{{Host: host, Port: port}}}},
 		{0, &kmsg.ShareFetchResponse{NodeEndpoints: []kmsg.ShareFetchResponseNodeEndpoint{{Host: host, Port: port}}}},
-		{0, &kmsg.ShareAcknowledgeResponse{NodeEndpoints: []kmsg.ShareAcknowledgeResponseNodeEndpoint{{Host: host, Port: port}}}},
+		{0, &kmsg.ShareAcknowledgeResponse{
+			NodeEndpoints: []kmsg.ShareAcknowledgeResponseNodeEndpoint{{Host: host, Port: port}},
+		}},
 	} {
 		for version := c.first; version <= c.response.MaxVersion(); version++ {
 			turns := exchangeOf(version, c.response.RequestKind(), c.response)
@@ -151,9 +167,21 @@ func TestBytesAndAnswersAreTheSameHoweverTheyAreSplit(t *testing.T) {
 	// A Produce with acks=0 gets no response, and an old SASL login sends tokens that are no requests.
 	unanswered := exchangeOf(9, &kmsg.ProduceRequest{}, &kmsg.ProduceResponse{})[:1]
 	unanswered[0].Bytes[headLength+3] = 1
-	tokens := []turn{{FromClient: true, Bytes: []byte("\x00\x00\x00\x09\x00ada\x00pass")}, {Bytes: []byte("\x00\x00\x00\x00")}}
+	tokens := []turn{
+		{FromClient: true, Bytes: []byte("\x00\x00\x00\x09\x00ada\x00pass")},
+		{Bytes: []byte("\x00\x00\x00\x00")},
+	}
 	unfollowed := exchangeOf(4, &kmsg.HeartbeatRequest{}, &kmsg.HeartbeatResponse{})
-	turns := join(tokens, metadata(), unanswered, joins("a"), unfollowed, fetches(0, batchOf(0, 7)), fetches(1, batchOf(0, 7)), commits(7))
+	turns := join(
+		tokens,
+		metadata(),
+		unanswered,
+		joins("a"),
+		unfollowed,
+		fetches(0, batchOf(0, 7)),
+		fetches(1, batchOf(0, 7)),
+		commits(7),
+	)
 	wantToClient, wantToBroker := proxytest.Sent(turns)
 
 	for size := 1; size < 100; size++ {
@@ -163,7 +191,8 @@ func TestBytesAndAnswersAreTheSameHoweverTheyAreSplit(t *testing.T) {
 		if !bytes.Equal(toClient, wantToClient) || !bytes.Equal(toBroker, wantToBroker) {
 			t.Fatalf("in reads of %d, the bytes change", size)
 		}
-		if want := (runs.Counters{"commit": 7, "seek": 1}); !reflect.DeepEqual(result.Answers, want) || result.Warnings != nil {
+		if want := (runs.Counters{"commit": 7, "seek": 1}); !reflect.DeepEqual(result.Answers, want) ||
+			result.Warnings != nil {
 			t.Fatalf("in reads of %d, it finds %v and %v", size, result.Answers, result.Warnings)
 		}
 	}
@@ -173,7 +202,8 @@ func TestWhatCannotBeDecodedStillPassesAndIsSaid(t *testing.T) {
 	tooNew := fetches(0, nil)
 	tooNew[0].Bytes[headLength-1] = 99
 	cutShort := []turn{metadata()[0], {Bytes: []byte("\x00\x00\x00\x06\x00\x00\x00\x07\x00\x00")}}
-	for _, turns := range [][]turn{{{FromClient: true, Bytes: []byte("\x16\x03\x01\x02\x00 a handshake")}}, tooNew, cutShort} {
+	handshake := []turn{{FromClient: true, Bytes: []byte("\x16\x03\x01\x02\x00 a handshake")}}
+	for _, turns := range [][]turn{handshake, tooNew, cutShort} {
 		tap, connect := newScripted()
 		toClient, toBroker := proxytest.Play(connect(), turns, 5)
 		wantToClient, wantToBroker := proxytest.Sent(turns)
@@ -185,7 +215,9 @@ func TestWhatCannotBeDecodedStillPassesAndIsSaid(t *testing.T) {
 }
 
 func FuzzDecoder(f *testing.F) {
-	for _, seed := range [][]turn{fetches(1, batchOf(0, 7)), fetches(0, batchOf(0, 30)), commits(3), joins("b")[4:], shareScript()[2:]} {
+	for _, seed := range [][]turn{
+		fetches(1, batchOf(0, 7)), fetches(0, batchOf(0, 60)), commits(3), joins("b")[4:], shareScript()[2:],
+	} {
 		f.Add(seed[0].Bytes, seed[1].Bytes, uint8(3))
 	}
 	f.Fuzz(func(t *testing.T, request, response []byte, size uint8) {
@@ -198,7 +230,8 @@ func FuzzDecoder(f *testing.F) {
 		}
 		splitToClient, splitToBroker, split := play(int(size) + 1)
 		toClient, toBroker, whole := play(math.MaxInt)
-		if !reflect.DeepEqual(split, whole) || !bytes.Equal(splitToClient, toClient) || !bytes.Equal(splitToBroker, toBroker) {
+		if !reflect.DeepEqual(split, whole) || !bytes.Equal(splitToClient, toClient) ||
+			!bytes.Equal(splitToBroker, toBroker) {
 			t.Errorf("split it finds %v, and whole %v, or the bytes differ", split, whole)
 		}
 		if _, sent := proxytest.Sent(turns); !bytes.HasPrefix(sent, toBroker) {

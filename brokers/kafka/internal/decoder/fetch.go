@@ -15,7 +15,7 @@ import (
 const (
 	// A fetch from one partition is small up to these limits. A tap follows each record of a small one, and only
 	// the first of a large one, which it then need not decompress.
-	smallFetchRecords = 20
+	smallFetchRecords = 50
 	smallFetchBytes   = 256 << 10
 	// longestShownKey is that of the longest key by which a record is named.
 	longestShownKey = 60

@@ -36,7 +36,12 @@ func responseFrame(correlationID uint32, response kmsg.Response) []byte {
 
 // batchOf encodes the records from one offset up to another.
 func batchOf(from, to int64) []byte {
-	batch := kmsg.RecordBatch{FirstOffset: from, Magic: 2, LastOffsetDelta: int32(to - from - 1), NumRecords: int32(to - from)}
+	batch := kmsg.RecordBatch{
+		FirstOffset:     from,
+		Magic:           2,
+		LastOffsetDelta: int32(to - from - 1),
+		NumRecords:      int32(to - from),
+	}
 	for offset := from; offset < to; offset++ {
 		record := kmsg.Record{OffsetDelta: int32(offset - from), Value: []byte("order")}
 		record.Length = int32(len(record.AppendTo(nil)) - 1)
@@ -54,7 +59,9 @@ func metadata() []turn {
 
 // joins has a member of billing get partition 0 of orders.
 func joins(member string) []turn {
-	assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: "orders", Partitions: []int32{0}}}}
+	assignment := kmsg.ConsumerMemberAssignment{
+		Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: "orders", Partitions: []int32{0}}},
+	}
 	return join(
 		exchangeOf(3, &kmsg.FindCoordinatorRequest{CoordinatorKey: "billing"}, &kmsg.FindCoordinatorResponse{}),
 		exchangeOf(5, &kmsg.JoinGroupRequest{Group: "billing", ProtocolType: "consumer"}, &kmsg.JoinGroupResponse{}),
@@ -83,9 +90,14 @@ func fetches(offset int64, batches []byte) []turn {
 func commitsWith(offset int64, errorCode int16) []turn {
 	wanted := []kmsg.OffsetCommitRequestTopicPartition{{Offset: offset}}
 	results := []kmsg.OffsetCommitResponseTopicPartition{{ErrorCode: errorCode}}
-	return exchangeOf(9,
-		&kmsg.OffsetCommitRequest{Group: "billing", Topics: []kmsg.OffsetCommitRequestTopic{{Topic: "orders", Partitions: wanted}}},
-		&kmsg.OffsetCommitResponse{Topics: []kmsg.OffsetCommitResponseTopic{{Topic: "orders", Partitions: results}}})
+	return exchangeOf(
+		9,
+		&kmsg.OffsetCommitRequest{
+			Group:  "billing",
+			Topics: []kmsg.OffsetCommitRequestTopic{{Topic: "orders", Partitions: wanted}},
+		},
+		&kmsg.OffsetCommitResponse{Topics: []kmsg.OffsetCommitResponseTopic{{Topic: "orders", Partitions: results}}},
+	)
 }
 
 func commits(offset int64) []turn { return commitsWith(offset, 0) }

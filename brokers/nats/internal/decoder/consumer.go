@@ -67,7 +67,8 @@ func readAckSubject(subject []byte) (_ ackSubject, isAck bool) {
 	deliveries, deliveriesErr := strconv.ParseUint(tokens[2], 10, 31)
 	sequence, sequenceErr := strconv.ParseUint(tokens[3], 10, 64)
 	id := ConsumerID{Stream: tokens[0], Name: tokens[1]}
-	return ackSubject{ConsumerID: id, deliveries: int(deliveries), sequence: sequence}, deliveriesErr == nil && sequenceErr == nil
+	isAck = deliveriesErr == nil && sequenceErr == nil
+	return ackSubject{ConsumerID: id, deliveries: int(deliveries), sequence: sequence}, isAck
 }
 
 func (s *Server) consumer(id ConsumerID) *consumer {

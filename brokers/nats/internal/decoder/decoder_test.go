@@ -15,7 +15,9 @@ import (
 
 type turn = proxytest.Turn
 
-func client(lines ...string) turn { return turn{FromClient: true, Bytes: []byte(strings.Join(lines, "\r\n") + "\r\n")} }
+func client(lines ...string) turn {
+	return turn{FromClient: true, Bytes: []byte(strings.Join(lines, "\r\n") + "\r\n")}
+}
 func server(lines ...string) turn { return turn{Bytes: []byte(strings.Join(lines, "\r\n") + "\r\n")} }
 
 func ackTo(deliveries, sequence int) string {
@@ -55,7 +57,8 @@ func TestAnswersCountAsTheServerTakesThem(t *testing.T) {
 		"each word": {
 			[]turn{
 				deliver(1, 1, "a"), deliver(1, 2, "b"), deliver(1, 3, "c"), deliver(1, 4, "d"),
-				answer(1, 1, "+WPI"), answer(1, 1, ""), answer(1, 2, "+ACK"), answer(1, 3, `-NAK {"delay": 5}`), answer(1, 4, "+TERM why"),
+				answer(1, 1, "+WPI"), answer(1, 1, ""), answer(1, 2, "+ACK"),
+				answer(1, 3, `-NAK {"delay": 5}`), answer(1, 4, "+TERM why"),
 			},
 			runs.Counters{"ack": 2, "nak": 1, "term": 1},
 		},
@@ -79,12 +82,16 @@ func TestAnswersCountAsTheServerTakesThem(t *testing.T) {
 			nil,
 		},
 		"the ack policy all": {
-			append(created(`{"ack_policy": "all"}`), deliver(1, 1, "a"), deliver(1, 2, "b"), deliver(1, 3, "c"), answer(1, 2, "")),
+			append(created(`{"ack_policy": "all"}`),
+				deliver(1, 1, "a"), deliver(1, 2, "b"), deliver(1, 3, "c"), answer(1, 2, "")),
 			runs.Counters{"ack": 2},
 		},
 		"the ack policy none": {append(created(`{"ack_policy": "none"}`), deliver(1, 1, "a")), runs.Counters{"auto-ack": 1}},
 		"a core subscription, and a reply": {
-			[]turn{client("SUB orders.* workers 1", "SUB _INBOX.b 2"), server("MSG orders.new 1 1", "a", "MSG _INBOX.b 2 1", "b")},
+			[]turn{
+				client("SUB orders.* workers 1", "SUB _INBOX.b 2"),
+				server("MSG orders.new 1 1", "a", "MSG _INBOX.b 2 1", "b"),
+			},
 			runs.Counters{"auto-ack": 1},
 		},
 	} {
@@ -93,7 +100,10 @@ func TestAnswersCountAsTheServerTakesThem(t *testing.T) {
 			if !reflect.DeepEqual(result.Answers, c.want) {
 				t.Errorf("%s, in reads of %d: the answers are %v, want %v", name, size, result.Answers, c.want)
 			}
-			if wantClient, wantServer := proxytest.Sent(c.turns); !bytes.Equal(toClient, wantClient) || !bytes.Equal(toServer, wantServer) {
+			if wantClient, wantServer := proxytest.Sent(
+				c.turns,
+			); !bytes.Equal(toClient, wantClient) ||
+				!bytes.Equal(toServer, wantServer) {
 				t.Errorf("%s, in reads of %d: it passed on %q and %q", name, size, toClient, toServer)
 			}
 		}
@@ -113,7 +123,9 @@ func TestEveryInfoLosesWhatLeadsPastTheProxy(t *testing.T) {
 }
 
 func TestWhatCannotBeDecodedStillPassesAndIsSaid(t *testing.T) {
-	for _, bad := range []turn{client("\x16\x03\x01 a handshake"), client("PUB orders many"), server("HMSG a 1 9 3"), server("Ill")} {
+	for _, bad := range []turn{
+		client("\x16\x03\x01 a handshake"), client("PUB orders many"), server("HMSG a 1 9 3"), server("Ill"),
+	} {
 		turns := []turn{bad, bad}
 		toClient, toServer, result := decode(turns, 3)
 		if len(toClient)+len(toServer) != 2*len(bad.Bytes) || len(result.Warnings) != 1 {
@@ -130,10 +142,12 @@ func TestAConsumerThatKeepsGoingAwayIsACrashLoop(t *testing.T) {
 	}
 	result := tap.Close().Result()
 	warnings := runs.InForce(result.Warnings)
-	if len(warnings) != 1 || warnings[0].Name != runs.WarningCrashLoop || !strings.Contains(warnings[0].Text, "sequence 5 of ORDERS") {
+	if len(warnings) != 1 || warnings[0].Name != runs.WarningCrashLoop ||
+		!strings.Contains(warnings[0].Text, "sequence 5 of ORDERS") {
 		t.Errorf("it warns of %v", warnings)
 	}
-	if want := (runs.Counters{"disconnected": 3}); !reflect.DeepEqual(result.Answers, want) || result.Failing.Attempts != 4 {
+	if want := (runs.Counters{"disconnected": 3}); !reflect.DeepEqual(result.Answers, want) ||
+		result.Failing.Attempts != 4 {
 		t.Errorf("it saw %v, and %+v", result.Answers, result.Failing)
 	}
 }
@@ -141,7 +155,11 @@ func TestAConsumerThatKeepsGoingAwayIsACrashLoop(t *testing.T) {
 func FuzzDecoder(f *testing.F) {
 	f.Add(deliver(2, 1, "a").Bytes, answer(1, 1, "-NAK").Bytes, uint8(3))
 	f.Add(created(`{"deliver_subject": "pushed"}`)[1].Bytes, created("")[0].Bytes, uint8(0))
-	f.Add(server(`INFO {"connect_urls":[]}`, "HMSG a 1 12 13", "NATS/1.0", "", "x").Bytes, client("SUB a 1", "UNSUB 1").Bytes, uint8(9))
+	f.Add(
+		server(`INFO {"connect_urls":[]}`, "HMSG a 1 12 13", "NATS/1.0", "", "x").Bytes,
+		client("SUB a 1", "UNSUB 1").Bytes,
+		uint8(9),
+	)
 	f.Fuzz(func(t *testing.T, fromServer, fromClient []byte, size uint8) {
 		turns := []turn{{FromClient: true, Bytes: fromClient}, {Bytes: fromServer}, {FromClient: true, Bytes: fromClient}}
 		splitToClient, toServer, split := decode(turns, int(size)+1)
@@ -149,7 +167,8 @@ func FuzzDecoder(f *testing.F) {
 		if !reflect.DeepEqual(split.Answers, whole.Answers) || !bytes.Equal(splitToClient, toClient) {
 			t.Errorf("split it gives %v and %q, and whole %v and %q", split.Answers, splitToClient, whole.Answers, toClient)
 		}
-		if !bytes.Equal(toServer, bytes.Repeat(fromClient, 2)) || (!bytes.Contains(fromServer, []byte("I")) && !bytes.Equal(toClient, fromServer)) {
+		if !bytes.Equal(toServer, bytes.Repeat(fromClient, 2)) ||
+			(!bytes.Contains(fromServer, []byte("I")) && !bytes.Equal(toClient, fromServer)) {
 			t.Errorf("it passed on %q and %q", toClient, toServer)
 		}
 	})

@@ -169,7 +169,11 @@ func TestADiscardIsARiskUnlessTheQueueHasADeadLetterExchange(t *testing.T) {
 
 	tally := decode(t, slices.Concat(opening(), declared("orders", 0), discarding), unsplit)
 	requireOneWarning(t, tally, "declared with no dead-letter exchange")
-	requireOneWarning(t, decode(t, slices.Concat(opening(), declared("orders", passive), discarding), unsplit), "cannot tell")
+	requireOneWarning(
+		t,
+		decode(t, slices.Concat(opening(), declared("orders", passive), discarding), unsplit),
+		"cannot tell",
+	)
 	tally = decode(t, slices.Concat(opening(), withExchange, declared("orders", passive), discarding), unsplit)
 	if len(tally.Warnings) > 0 {
 		t.Errorf("it warns of %v", tally.Warnings)
