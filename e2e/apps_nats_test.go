@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"strings"
@@ -37,6 +38,19 @@ func appOnNATS(habit, address string) {
 	case "ephemeral":
 		config.Durable = ""
 		config.DeliverPolicy = jetstream.DeliverNewPolicy
+	case "retry-stream":
+		config.MaxDeliver = 1
+		must(js.CreateOrUpdateStream(ctx, jetstream.StreamConfig{Name: "ORDERS_RETRY", Subjects: []string{"again"}}))
+		retries := must(js.CreateOrUpdateConsumer(ctx, "ORDERS_RETRY", jetstream.ConsumerConfig{Durable: "billing"}))
+		must(retries.Consume(func(m jetstream.Msg) { _ = m.NakWithDelay(time.Hour) }))
+	case "audited":
+		audit := must(js.CreateOrUpdateConsumer(ctx, "ORDERS", jetstream.ConsumerConfig{Durable: "audit"}))
+		must(audit.Consume(func(m jetstream.Msg) {
+			if bytes.Contains(m.Data(), []byte("a lot")) {
+				must(js.Publish(ctx, "dead.audit", m.Data()))
+			}
+			_ = m.Ack()
+		}))
 	case "two-consumers":
 		shipping := jetstream.ConsumerConfig{Durable: "shipping", FilterSubject: "orders.new"}
 		must(must(js.CreateOrUpdateConsumer(ctx, "ORDERS", shipping)).Consume(func(m jetstream.Msg) { _ = m.Ack() }))
@@ -56,6 +70,9 @@ func answerOnNATS(habit string, js jetstream.JetStream, m jetstream.Msg) {
 	err := charge(m.Data())
 	if habit == "forward-all" {
 		publish("orders.charged", m.Data())
+	}
+	if err == nil && habit == "invoice" {
+		publish("orders.charged", []byte(`{"id": 42, "status": "charged"}`))
 	}
 	if err == nil && habit != "dead-letter-all" {
 		must(0, m.Ack())
@@ -81,6 +98,18 @@ func answerOnNATS(habit string, js jetstream.JetStream, m jetstream.Msg) {
 		must(0, js.Conn().Publish("dlq.orders", m.Data()))
 	case "note":
 		publish("dead.orders", []byte(`{"id": 1, "error": "it failed"}`))
+	case "retry-stream":
+		publish("again", m.Data())
+	case "retry-elsewhere":
+		publish("orders.retry", m.Data())
+	case "term-and-changed-copy":
+		if bytes.Contains(m.Data(), []byte("changed")) {
+			must(0, m.NakWithDelay(time.Hour))
+			return
+		}
+		publish("orders.new", []byte(`{"id": 1, "amount": "changed"}`))
+		must(0, m.Term())
+		return
 	case "copy":
 		publish("orders.new", m.Data())
 	case "dead-letter-and-copy":

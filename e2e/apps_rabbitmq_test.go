@@ -26,6 +26,7 @@ func appOnRabbitMQ(habit, address string) {
 
 	declareOnRabbitMQ(habit, channel)
 	sides := map[string]string{"delay-queue": "orders.DQ", "opaque-delay": "orders.DQ", "reads-dead-letters": "orders.dlq"}
+	sides["gives-up-on-the-rest"] = "orders.dlq"
 	if side := sides[habit]; side != "" {
 		held := must(channel.Consume(side, "", false, false, false, false, nil))
 		go func() {
@@ -43,7 +44,8 @@ func appOnRabbitMQ(habit, address string) {
 	}
 	failures := 0
 	for m := range must(channel.Consume("orders", "", false, false, false, false, nil)) {
-		if charge(m.Body) == nil {
+		hasGivenUp := habit == "gives-up-on-the-rest" && failures > 0
+		if !hasGivenUp && charge(m.Body) == nil {
 			must(0, m.Ack(habit == "multiple-ack"))
 			continue
 		}
@@ -110,6 +112,8 @@ func failOnRabbitMQ(habit string, channel *amqp.Channel, m amqp.Delivery, failur
 	case habit == "opaque-delay":
 		m.Body = []byte("encrypted")
 		copyTo("orders.DQ", "")
+	case habit == "copy-without-ack" && failures == 1:
+		must(0, channel.Publish("", "orders", false, false, amqp.Publishing{Body: m.Body}))
 	case habit == "expiring-copy":
 		copyTo("later", "3600000")
 	case habit == "delay-queue" && failures < 3:

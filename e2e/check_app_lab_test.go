@@ -28,6 +28,8 @@ func TestLabCheckFindsWhatARabbitMQAppDoes(t *testing.T) {
 		{"slow-cycle", "--set budget=4s", runs.FindingUnknown, 1, "", "a retry is still due from later"},
 		{"expiring-copy", "--set budget=4s", runs.FindingUnknown, 1, "", "a retry is still due from later"},
 		{"opaque-delay", "--set budget=7s --accept lost", runs.FindingUnknown, 1, "", "may be changed copies"},
+		{"copy-without-ack", "--set budget=7s", runs.FindingUnknown, 2, "", "never answered an earlier one"},
+		{"gives-up-on-the-rest", "--accept lost", lost, 1, "", "took good messages with it: of #2-6"},
 		{"auto-delete", "--kill-after 500ms", lost, -1, "not-durable", "did not come again"},
 	} {
 		c.try(t, "rabbitmq")

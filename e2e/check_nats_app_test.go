@@ -39,6 +39,10 @@ func TestCheckFindsWhatANATSAppDoes(t *testing.T) {
 		{"forward-all", "", runs.FindingUnknown, -1, "", "does not fail on --poison"},
 		{"dead-letter-all", "", runs.FindingUnknown, -1, "", "failed on the good message too.*--header"},
 		{"dead-letter-and-changed-copy", "--set budget=4s", runs.FindingUnknown, -1, "", "changed copies"},
+		{"term-and-changed-copy", "--set budget=7s", runs.FindingUnknown, -1, "", "changed copies"},
+		{"retry-stream", "--set budget=7s", runs.FindingUnknown, -1, "", "a retry is still due"},
+		{"retry-elsewhere", "", runs.FindingUnknown, 1, "", "that is for retries, and the app does not consume it"},
+		{"audited", "--queue billing", runs.FindingUnknown, 1, "", "ORDERS/audit got the poison too"},
 		{"two-consumers", "--queue billing", runs.FindingTerminated, 1, "given-up", ""},
 
 		{"term", "--kill-after 500ms", redone, -1, "", `killed 500ms after it got the message, and got it again \d`},
@@ -56,6 +60,14 @@ func TestCheckPassesALossOnlyIfThatIsAccepted(t *testing.T) {
 		t.Error(checked)
 	}
 	appCase{"nak", "--accept lost", runs.FindingLoops, 0, "no-limit", ""}.try(t, "nats")
+}
+
+// The poison only lacks a field, so all of it is in what the app publishes about a good message.
+func TestCheckTakesNoOutputForADeadLetter(t *testing.T) {
+	t.Parallel()
+	poison, good := writeFile(t, "bad", `{"id": 42}`), writeFile(t, "good", `{"id": 42, "amount": 5}`)
+	args := append([]string{"--poison", poison, "--good", good, "--"}, appCommand("nats", "invoice", "{{url}}")...)
+	checkAppIn(t, ".", "nats", args).requireFinding(t, lost, "acked-on-failure")
 }
 
 func TestCheckAsksWhichOfTwoQueuesIsMeant(t *testing.T) {

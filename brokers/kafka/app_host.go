@@ -92,11 +92,12 @@ func (h *appHost) Choose(ctx context.Context, work traffic.Subscription) (hostin
 		h.partition.Number = fetched[0]
 	}
 	ends, err := h.admin.ListEndOffsets(ctx)
-	if len(ends) == 0 && err != nil {
+	// In the lab, another run may be removing a topic. Elsewhere one that is not listed could have old dead letters.
+	if err != nil && (len(ends) == 0 || h.made == nil) {
 		return hosting.Terms{}, explain("listing the topics' offsets", err)
 	}
 	ends.Each(func(end kadm.ListedOffset) {
-		h.readUpTo[decoder.Partition{Topic: end.Topic, Number: end.Partition}] = end.Offset
+		h.readUpTo[decoder.Partition{Topic: end.Topic, Number: end.Partition}] = end.Offset // -1 after an error
 	})
 
 	group := h.cluster.Load().Groups()[work.Group]
@@ -202,6 +203,10 @@ func (h *appHost) readNewRecords(ctx context.Context, topic string) error {
 		if end.Err != nil || end.Offset <= from {
 			continue
 		}
+		if from < 0 && h.made == nil {
+			return errors.New("its end was not known before the check")
+		}
+		from = max(from, 0)
 		if int64(len(h.stored))+end.Offset-from > mostRecords {
 			return errors.New("it has too many new records")
 		}

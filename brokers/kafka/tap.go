@@ -65,7 +65,7 @@ func (t tapServer) Serve(ctx context.Context, w *witness.Witness) {
 func (t tapServer) lookForBypass(ctx context.Context, cluster *decoder.Cluster, w *witness.Witness) {
 	const warning = "offsets unread"
 	for id, group := range cluster.Groups() {
-		if group.IsShare {
+		if group.IsShare || !cluster.HasConnectedMember(id) {
 			continue
 		}
 		asking, cancel := context.WithTimeout(ctx, brokers.DialTimeout)

@@ -3,6 +3,7 @@ package nats
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"regexp"
@@ -74,9 +75,15 @@ func (h *appHost) isCore() bool { return h.work.Group == "" }
 // Choose asks the server for the consumer's settings, since a client's request leaves out the defaults.
 func (h *appHost) Choose(ctx context.Context, work traffic.Subscription) (hosting.Terms, error) {
 	h.work = work
-	// A server without JetStream lists nothing, which is no error for a plain subscription.
-	for stream := range h.control.ListStreams(ctx).Info() {
+	streams := h.control.ListStreams(ctx)
+	for stream := range streams.Info() {
 		h.lastBefore[stream.Config.Name] = stream.State.LastSeq
+	}
+	// A server without JetStream has no stream in which a copy could be found.
+	err := streams.Err()
+	lacksJetStream := errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
+	if err != nil && !lacksJetStream {
+		return hosting.Terms{}, h.denialOr(explain("listing the streams", err))
 	}
 	if h.isCore() {
 		h.subjects = []string{work.Queue}

@@ -22,10 +22,9 @@ func (h *appHost) Survey(ctx context.Context) (survey hosting.Survey, _ error) {
 	if err != nil {
 		return survey, h.denialOr(explain("reading a consumer's state", err))
 	}
-	if !h.isCore() {
-		survey.Backlog = h.backlogOf(consumers)
-	}
 
+	// lastToDo has, for each stream, the last sequence that may be one of the check's messages or a copy.
+	lastToDo := map[string]uint64{h.work.Queue: h.lastPublished}
 	var streams []string
 	for _, subject := range h.traffic.Load().Published() {
 		// A subject that no stream takes is an error here, and so is a server without JetStream.
@@ -34,9 +33,17 @@ func (h *appHost) Survey(ctx context.Context) (survey hosting.Survey, _ error) {
 		}
 	}
 	for _, name := range streams {
-		if err := h.surveyStream(ctx, name, consumers, &survey); err != nil {
+		stream, err := h.control.Stream(ctx, name)
+		if err == nil {
+			lastToDo[name] = stream.CachedInfo().State.LastSeq
+			err = h.surveyStream(ctx, stream, consumers, &survey)
+		}
+		if err != nil {
 			survey.BlindToCopies = fmt.Sprintf("the stream %s could not be read: %v", name, err)
 		}
+	}
+	if !h.isCore() {
+		survey.Backlog = backlogOf(consumers, lastToDo)
 	}
 	return survey, nil
 }
@@ -62,11 +69,11 @@ func (h *appHost) appConsumers(ctx context.Context) (all []*jetstream.ConsumerIn
 	return all, nil
 }
 
-// backlogOf leaves out a consumer whose ack floor has passed the check's messages, whatever else it has to do.
-func (h *appHost) backlogOf(consumers []*jetstream.ConsumerInfo) runs.OptInt {
+// backlogOf leaves out a consumer whose ack floor has reached its stream's sequence, whatever else it has to do.
+func backlogOf(consumers []*jetstream.ConsumerInfo, lastToDo map[string]uint64) runs.OptInt {
 	backlog := 0
 	for _, info := range consumers {
-		if info.Stream == h.work.Queue && info.AckFloor.Stream < h.lastPublished {
+		if info.AckFloor.Stream < lastToDo[info.Stream] {
 			backlog += int(info.NumPending) + info.NumAckPending
 		}
 	}
@@ -74,13 +81,10 @@ func (h *appHost) backlogOf(consumers []*jetstream.ConsumerInfo) runs.OptInt {
 }
 
 func (h *appHost) surveyStream(
-	ctx context.Context, name string, consumers []*jetstream.ConsumerInfo, survey *hosting.Survey,
+	ctx context.Context, stream jetstream.Stream, consumers []*jetstream.ConsumerInfo, survey *hosting.Survey,
 ) error {
-	stream, err := h.control.Stream(ctx, name)
-	if err != nil {
-		return err
-	}
 	info := stream.CachedInfo()
+	name := info.Config.Name
 	if info.State.LastSeq > h.lastBefore[name]+mostSurveyed {
 		return errors.New("it has too many new messages")
 	}

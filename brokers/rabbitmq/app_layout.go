@@ -3,6 +3,7 @@ package rabbitmq
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/url"
 	"slices"
 
@@ -35,7 +36,7 @@ type listedBinding struct {
 }
 
 // readLayout adds what someone else has declared on the user's own broker, and the policies that apply:
-// for the work queue, and for each queue that its dead letters can reach.
+// for the work queue, the app's others, and each queue that their dead letters can reach.
 func (h *appHost) readLayout(ctx context.Context) error {
 	api, err := newManagement(h.at.Management, h.node)
 	if err != nil {
@@ -52,7 +53,7 @@ func (h *appHost) readLayout(ctx context.Context) error {
 		}
 	}
 
-	reached := []string{h.work}
+	reached := append(slices.Sorted(maps.Keys(h.layout.queues)), h.work)
 	for i := 0; i < len(reached); i++ {
 		config, err := api.configOf(ctx, h.node.Vhost, reached[i])
 		if errors.Is(err, errNotFound) {

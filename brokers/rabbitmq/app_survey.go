@@ -17,13 +17,17 @@ import (
 	"ackscope/runs"
 )
 
-// mostPeeked is the depth of the longest queue that a check reads.
-const mostPeeked = 1000
+const (
+	// mostPeeked is the depth of the longest queue that a check reads.
+	mostPeeked = 1000
+	// mostReadings is how often it reads a queue of the user's own broker, which may get other messages meanwhile.
+	mostReadings = 2
+)
 
 // peekedQueue is what a queue had when it was last read.
 type peekedQueue struct {
-	depth    int
-	messages []hosting.Stored
+	depth, readings int
+	messages        []hosting.Stored
 }
 
 // Survey counts the queues that the app consumes, and reads the others. It does not read one with a TTL and a
@@ -62,7 +66,8 @@ func (h *appHost) surveyQueue(ctx context.Context, name string, survey *hosting.
 	_, passesOn := config.setting("dead-letter-exchange")
 	_, hasTTL := config.setting("message-ttl")
 	before, isOld := h.depthsBefore[name]
-	hasOthersMessages := !h.options.Disposable && (before > 0 || !isOld)
+	mayCountReadings := cmp.Or(config.Type, config.Arguments["x-queue-type"]) != string(classic)
+	wasReadEnough := h.peeked[name].readings >= mostReadings && found.Messages > h.peeked[name].depth
 
 	switch {
 	case h.topology.IsConsumed(name):
@@ -74,8 +79,8 @@ func (h *appHost) surveyQueue(ctx context.Context, name string, survey *hosting.
 		survey.Delays = append(survey.Delays, hosting.Delay{Queue: name, For: config.duration("message-ttl")})
 	case found.Messages > mostPeeked:
 		blind("has too many messages to read")
-	case hasOthersMessages && config.kind() == quorum:
-		blind("has grown, but had messages before, and to read those would count toward their delivery limit")
+	case !h.options.Disposable && mayCountReadings && (before > 0 || !isOld || wasReadEnough):
+		blind("has grown, but may be a quorum queue with other messages, and to read those would count toward their limit")
 	default:
 		return h.readStored(ctx, name, found.Messages, survey)
 	}
@@ -90,7 +95,7 @@ func (h *appHost) readStored(ctx context.Context, name string, depth int, survey
 		if err != nil {
 			return explain("reading "+name, err)
 		}
-		h.peeked[name] = peekedQueue{depth: depth, messages: messages}
+		h.peeked[name] = peekedQueue{depth: depth, readings: h.peeked[name].readings + 1, messages: messages}
 	}
 	_, passesOn := h.layout.queues[name].setting("dead-letter-exchange")
 	for _, message := range h.peeked[name].messages {

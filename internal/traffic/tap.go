@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// crashesOfALoop is how often consumers must go away with one message unanswered, for a warning.
-	crashesOfALoop = 3
+	// CrashesOfALoop is how often consumers must go away with one message unanswered, for that to be a crash loop.
+	CrashesOfALoop = 3
 	// mostAbandoned bounds the messages whose crashes are counted.
 	mostAbandoned = 10_000
 )
@@ -127,7 +127,7 @@ func (t *tap) countCrash(d *tappedDelivery) {
 	}
 	t.crashes[d.key]++
 	crashes := t.crashes[d.key]
-	if crashes < crashesOfALoop || (t.crashLoop != "" && t.crashLoop != d.key) {
+	if crashes < CrashesOfALoop || (t.crashLoop != "" && t.crashLoop != d.key) {
 		return
 	}
 	t.crashLoop = d.key

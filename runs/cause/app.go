@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"ackscope/runs"
-	"ackscope/runs/report"
 )
 
 // The files named app*.go explain what a check or a tap has found in the user's own app. No knob is a remedy there,
@@ -34,54 +33,9 @@ type appCase struct {
 	waitAfterKill time.Duration
 }
 
-// appRule is one cause in an app.
-type appRule struct {
-	name    string
-	symptom symptom
-	fits    func(appCase) bool
-	explain func(appCase) explanation
-}
-
-func (c appCase) found(findings ...string) bool { return slices.Contains(findings, c.finding) }
-
-func (c appCase) answered(verbs ...string) bool {
-	return slices.ContainsFunc(verbs, func(verb string) bool { return strings.HasSuffix(c.verb, verb) })
-}
-
-// on chooses the words for the product.
-func (c appCase) on(rabbitMQ, kafka, nats string) string {
-	return map[string]string{"RabbitMQ": rabbitMQ, "Kafka": kafka, "NATS": nats}[c.product]
-}
-
-// keepFailures is the remedy that ends a failure and keeps its message.
-func (c appCase) keepFailures() string {
-	if c.product == "Kafka" && c.rules.Limit.Set {
-		return "catch the error, and answer with release or reject"
-	}
-	return c.on(
-		"catch the error and send reject without requeue, on a queue with x-dead-letter-exchange",
-		"catch the error, produce the record to a dead-letter topic, and commit once that is confirmed",
-		"catch the error and send nak or term, on a consumer with max_deliver",
-	)
-}
-
 // isAppCheck is true of a check whose app has brought its own queues. That has the product's name for its setup.
 func isAppCheck(header runs.Header) bool {
 	return header.Kind == runs.Check && strings.EqualFold(header.Setup, header.Broker.Product)
-}
-
-// explainApp gives the cause of the first rule that fits, or nothing.
-func explainApp(c appCase, messages []int) []runs.Cause {
-	for _, rule := range appRules() {
-		if rule.fits(c) {
-			said := rule.explain(c)
-			return []runs.Cause{{
-				Name: rule.name, Symptom: string(rule.symptom), Text: said.why, Messages: messages,
-				Try: runs.Knobs{}, Remedy: said.remedy, Price: said.price,
-			}}
-		}
-	}
-	return []runs.Cause{}
 }
 
 // causesOfAppCheck explains the finding.
@@ -149,5 +103,3 @@ func withRisksOfTap(run runs.Run, others []runs.Cause) []runs.Cause {
 	}
 	return append(others, causes...)
 }
-
-func (c appCase) timeout() string { return report.Lapse(c.rules.TimeoutMillis) }

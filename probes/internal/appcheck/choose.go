@@ -17,7 +17,8 @@ var (
 		"error", "errors", "failed", "failures", "fault", "faults",
 	}
 	delayWords = []string{"dq", "delay", "delayed", "wait", "backoff"}
-	sideWords  = slices.Concat(deadLetterWords, delayWords, []string{"retry", "retries"})
+	retryWords = slices.Concat(delayWords, []string{"retry", "retries"})
+	sideWords  = slices.Concat(deadLetterWords, retryWords)
 )
 
 // word matches "orders" and "Retry" in ordersRetry, and "DQ" in orders.DQ.

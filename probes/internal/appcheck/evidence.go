@@ -47,10 +47,14 @@ type course struct {
 	last attempt
 	// crashes counts the runs of the app that ended over it.
 	crashes int
+	// isHeld is true if the app has left a delivery of it unanswered, even if a copy has gone on.
+	isHeld bool
 
 	place place
 	// stored is its copy on the broker, for the places parked and forwarded.
 	stored hosting.Stored
+	// doubt says why a parked copy proves nothing. It is mostly empty.
+	doubt string
 }
 
 // attempt is one delivery. Its answer is zero while it has none.
@@ -59,6 +63,8 @@ type attempt struct {
 	at, answeredAt time.Duration
 	// side names the queue that it came from, unless that is the work queue.
 	side string
+	// isDeadLetter is true if that is a dead-letter queue.
+	isDeadLetter bool
 }
 
 // place is where a message is.
@@ -82,7 +88,9 @@ const (
 func (c course) isOpen() bool { return c.place < acked }
 
 // isHandled is for a good message.
-func (c course) isHandled() bool { return c.place == acked || c.place == forwarded }
+func (c course) isHandled() bool {
+	return (c.place == acked || c.place == forwarded) && !c.last.isDeadLetter
+}
 
 // verbs lists the answers to its attempts.
 func (c course) verbs() (verbs []string) {
@@ -146,11 +154,12 @@ func (e evidence) limitWillEnd(c course) bool {
 func (e evidence) placeOf(c course, copies copiesOnBroker) place {
 	outcome := c.last.Outcome
 	isGood := !e.poison().Is(c.number) && e.KillAfter == 0
-	isDrained := e.survey.Backlog.Is(0)
+	// Where the broker gives up by itself, only the work queue's limit is known.
+	isDrained := e.survey.Backlog.Is(0) && (e.terms.Requeues || c.last.side == "")
 	switch {
 	case c.last.at == 0 && (!isDrained || copies.parked == nil):
 		return waiting
-	case c.last.at != 0 && outcome == 0 && (e.terms.Requeues || !isDrained):
+	case c.isHeld, c.last.at != 0 && outcome == 0 && (e.terms.Requeues || !isDrained):
 		return held
 	case isGood && outcome.IsAck() && copies.parked == nil && !copies.awaitsApp:
 		return acked
@@ -212,7 +221,7 @@ func (e evidence) timeout() time.Duration {
 
 // fate is the journal's word for where a message is to stay. It is empty for one that was handled, or is open.
 func (e evidence) fate(c course) runs.Fate {
-	isLost := c.place == gone || (c.place == acked && (e.poison().Is(c.number) || e.KillAfter > 0))
+	isLost := c.place == gone || (c.place == acked && (e.poison().Is(c.number) || e.KillAfter > 0 || c.last.isDeadLetter))
 	switch {
 	case c.place == parked:
 		return runs.DeadLettered
@@ -226,4 +235,19 @@ func (e evidence) fate(c course) runs.Fate {
 		return runs.Dropped
 	}
 	return ""
+}
+
+// openFate is the journal's word for a message that the finding has left open. It may be empty.
+func (e evidence) openFate(c course, finding string) runs.Fate {
+	isStuck := finding == runs.FindingLoops || finding == runs.FindingBlocks || finding == runs.FindingCrashLoop
+	isSubject := c.number == e.poison().N
+	switch {
+	case !isStuck:
+		return ""
+	case isSubject && (finding == runs.FindingBlocks || (finding == runs.FindingCrashLoop && e.terms.Rules.Offsets)):
+		return runs.Blocking
+	case isSubject:
+		return runs.Looping
+	}
+	return runs.Blocked
 }

@@ -29,12 +29,17 @@ func (t *trail) copiesIn(survey hosting.Survey) (copies []storedCopy) {
 	defer t.mu.Unlock()
 	for _, stored := range survey.Stored {
 		carried := t.carriedBy(stored.Body)
-		isOriginal := stored.Consumed && slices.ContainsFunc(carried, func(m *message) bool { return m.key == stored.Key })
-		if len(carried) > 0 && !isOriginal {
+		if len(carried) > 0 && !t.isOriginal(stored) {
 			copies = append(copies, storedCopy{Stored: stored, carried: carried})
 		}
 	}
 	return copies
+}
+
+// isOriginal is true of a message of the check's where it was published. A broker that requeues is surveyed
+// only elsewhere, and its dead letters keep their keys.
+func (t *trail) isOriginal(stored hosting.Stored) bool {
+	return !t.terms.Requeues && slices.ContainsFunc(t.messages, func(m *message) bool { return m.key == stored.Key })
 }
 
 // gather needs the trail's lock. outputs names the queues that a good message reaches when all goes well.
@@ -53,6 +58,7 @@ func (t *trail) gather(e evidence, stored []storedCopy, outputs []string) eviden
 		switch c.place {
 		case parked:
 			c.stored = *copies[m.number].parked
+			c.doubt = t.doubtAbout(c)
 		case forwarded:
 			c.stored = *copies[m.number].forwarded
 		}
@@ -67,6 +73,12 @@ func (t *trail) courseOf(m *message, exits []Exit) course {
 		c.last = attempt{Answer: y.answer, at: y.at, answeredAt: y.answeredAt}
 		if !t.isWork(y.by.Subscription) {
 			c.last.side = y.by.Label()
+			c.last.isDeadLetter = t.holdsDeadLetters(y.by.Label())
+		}
+		// A broker with a timeout counts an earlier delivery in its backlog, for as long as that is open.
+		isInCurrentRun := y.run == len(exits)
+		if !y.isAnswered() && isInCurrentRun && (t.terms.Requeues || t.terms.Rules.Offsets) {
+			c.isHeld = true
 		}
 		// Once there are many, the journal has an attempt only with its answer.
 		if y.counts && (y.isAnswered() || len(c.attempts) < runs.DetailedAttempts) {
@@ -78,6 +90,26 @@ func (t *trail) courseOf(m *message, exits []Exit) course {
 		}
 	}
 	return c
+}
+
+// holdsDeadLetters goes by a queue's name, or by what the wire shows.
+func (t *trail) holdsDeadLetters(queue string) bool {
+	isForRetries := hasWord(queue, t.work.Label(), retryWords)
+	return hasWord(queue, t.work.Label(), deadLetterWords) || (!isForRetries && t.isSideQueue(queue, t.work.Queue))
+}
+
+// doubtAbout says why a copy on the broker may not be the end of a message's way from the work queue. It is mostly empty.
+func (t *trail) doubtAbout(c course) string {
+	queue := c.stored.Queue
+	isFromWork := !c.last.Outcome.IsAck() && t.isSideQueue(queue, t.work.Queue)
+	switch {
+	case hasWord(queue, t.work.Label(), retryWords) && !hasWord(queue, t.work.Label(), deadLetterWords):
+		return "by its name that is for retries, and the app does not consume it. Start what does in the same command"
+	case t.sharedWith != "" && !isFromWork:
+		return "the app's consumer of " + t.sharedWith + " got the poison too, and the copy may be that one's. " +
+			"Check the app without that consumer"
+	}
+	return ""
 }
 
 // isCrash goes by a message's last answer in a run of the app. Some clients exit with 0 after an error,
@@ -146,12 +178,12 @@ func (m *message) wasRefused() bool {
 	return last.isAnswered() && !last.answer.Outcome.IsAck()
 }
 
-// outputs names the queues with a copy of a good message that the app has handled. It takes the lock.
-func (t *trail) outputs(copies []storedCopy) (queues []string) {
+// outputs names the queues that anything has reached before the poison is published. It takes the lock.
+func (t *trail) outputs(survey hosting.Survey) (queues []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, stored := range copies {
-		if !hasWord(stored.Queue, t.work.Label(), sideWords) {
+	for _, stored := range survey.Stored {
+		if !t.isOriginal(stored) && !hasWord(stored.Queue, t.work.Label(), sideWords) {
 			queues = append(queues, stored.Queue)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	crashesOfALoop  = 3
 	attemptsOfALoop = 50
 	// loopGrace is the time that the good messages get, once the poison has had that many attempts.
 	loopGrace = 2 * time.Second
@@ -80,7 +79,7 @@ func (e evidence) goodFails() *runs.Judgement {
 // crashLoop waits for a limit that the last crash has just reached.
 func (e evidence) crashLoop() *runs.Judgement {
 	poison := e.poisonCourse()
-	if poison.crashes < crashesOfALoop || !poison.isOpen() || (e.isAtLimit(poison) && e.limitWillEnd(poison)) {
+	if poison.crashes < traffic.CrashesOfALoop || !poison.isOpen() || (e.isAtLimit(poison) && e.limitWillEnd(poison)) {
 		return nil
 	}
 	reason := fmt.Sprintf("the app crashed on the poison %s (%s), and gets it again at each start",
@@ -127,6 +126,8 @@ func (e evidence) rest() *runs.Judgement {
 	switch {
 	case poison.place == forwarded:
 		return unknown(what + ". Either the app does not fail on --poison, or it fails on --good too")
+	case poison.doubt != "":
+		return unknown("the poison is in " + poison.stored.Queue + ", " + afterAttempts(poison) + ", but " + poison.doubt)
 	case finding == runs.FindingLost && e.blindSpot(poison) != "":
 		return unknown("the poison " + e.describeLoss(poison) + ". The check found no copy, but " + e.blindSpot(poison))
 	case finding == runs.FindingLost && poison.last.Outcome.IsAck():

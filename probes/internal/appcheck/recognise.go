@@ -19,6 +19,8 @@ type payload struct {
 	text, encoded []byte // without the space around it, and in base64
 	// pattern is what a copy must have if it is JSON that was read and written again. It is zero if that shows nothing.
 	pattern jsonValue
+	// isExact allows a copy no further fields. It is set if the payload has no value that the other kind lacks.
+	isExact bool
 }
 
 // newPayload takes a payload, and one of the other kind: a good one for the poison, or the reverse. That may be nil.
@@ -29,11 +31,12 @@ func newPayload(body, contrast []byte) payload {
 	if whole.scalar != nil {
 		return p
 	}
-	for _, pattern := range []jsonValue{whole.without(readJSON(contrast)), whole} {
-		if pattern.has(func(part jsonValue) bool { return part.scalar != nil }) {
-			p.pattern = pattern
-			break
-		}
+	isScalar := func(part jsonValue) bool { return part.scalar != nil }
+	if own := whole.without(readJSON(contrast)); own.has(isScalar) {
+		p.pattern = own
+	} else if whole.has(isScalar) {
+		p.pattern = whole
+		p.isExact = true
 	}
 	return p
 }
@@ -57,7 +60,7 @@ func (p payload) isWithin(body []byte, wrappings int) bool {
 		if bytes.HasPrefix(part.scalar, []byte(`"`)) && json.Unmarshal(part.scalar, &text) == nil {
 			return p.isWithin([]byte(text), wrappings-1)
 		}
-		return hasPattern && part.matches(p.pattern)
+		return hasPattern && part.matches(p.pattern) && (!p.isExact || p.pattern.matches(part))
 	})
 }
 

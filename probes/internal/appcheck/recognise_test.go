@@ -38,7 +38,7 @@ func TestAPayloadThatSaysLittleIsRecognisedOnlyByItself(t *testing.T) {
 		if !p.isIn([]byte(poison)) {
 			t.Errorf("%q is not in itself", poison)
 		}
-		if note := `{"id": 7, "count": 1, "error": "x failed", "details": {}, "more": [], "user": null, "text": ""}`; p.isIn(
+		if note := `{"id": 1, "count": 1, "error": "x failed", "details": {}, "more": [], "user": null, "text": ""}`; p.isIn(
 			[]byte(note),
 		) {
 			t.Errorf("%q is in %s", poison, note)

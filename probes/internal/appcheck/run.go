@@ -2,7 +2,6 @@ package appcheck
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"ackscope/internal/hosting"
 	"ackscope/internal/traffic"
 	"ackscope/runs"
-	"ackscope/runs/witness"
 )
 
 const (
@@ -60,13 +58,14 @@ type Check struct {
 func New(ctx context.Context, config Config, host hosting.Host, app App, journal *runs.Journal) *Check {
 	c := &Check{config: config, host: host, journal: journal}
 	c.trail = &trail{
-		journal:    journal,
-		app:        app,
-		poison:     config.poison(),
-		isAlone:    host.Broker().Source != runs.Remote,
-		awaitsKill: config.KillAfter > 0,
-		warnings:   map[string]string{},
-		peers:      map[string]bool{},
+		journal:     journal,
+		app:         app,
+		poison:      config.poison(),
+		isAlone:     host.Broker().Source != runs.Remote,
+		isSideQueue: host.IsSideQueue,
+		awaitsKill:  config.KillAfter > 0,
+		warnings:    map[string]string{},
+		peers:       map[string]bool{},
 	}
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var proxy sync.WaitGroup
@@ -165,7 +164,7 @@ func (c *Check) begin(ctx context.Context, work traffic.Subscription, plan runs.
 	c.showProgress("Publishing to " + work.Queue + ".")
 
 	c.trail.mu.Lock()
-	c.trail.begin(work, c.terms.Rules, plan.Messages)
+	c.trail.begin(work, c.terms, plan.Messages)
 	others := slices.DeleteFunc(slices.Clone(c.trail.others), func(s traffic.Subscription) bool { return s.Private })
 	if len(others) > 0 {
 		c.trail.notice("the app also consumes " + labelsOf(others) + ", where the check publishes nothing")
@@ -207,7 +206,7 @@ func (c *Check) follow(ctx context.Context) (runs.Ending, error) {
 		case knows:
 			return runs.Budget, nil
 		case c.isTimeForPoison(e):
-			c.outputs = c.trail.outputs(c.copies)
+			c.outputs = c.trail.outputs(e.survey)
 			if err := c.publish(ctx, c.config.messages()[1:]); err != nil {
 				return "", err
 			}
@@ -217,67 +216,6 @@ func (c *Check) follow(ctx context.Context) (runs.Ending, error) {
 		c.considerProgress(e.progress())
 	}
 	return runs.Cancelled, nil
-}
-
-func (c *Check) surveyIfDue(ctx context.Context) (err error) {
-	activity, lastActive := c.trail.lastActivity()
-	now := c.journal.Elapsed()
-	isCurrent := c.surveyActivity == activity && now-c.surveyedAt < surveyInterval
-	if isCurrent || now-lastActive < surveyDelay {
-		return nil
-	}
-	c.survey, err = callHost(ctx, "reading the broker", c.host.Survey)
-	c.copies = c.trail.copiesIn(c.survey)
-	c.surveyActivity = activity
-	c.surveyedAt = now
-	return err
-}
-
-// judgeAndConclude holds the trail's lock, so that the journal ends with just what the judgement rests on.
-func (c *Check) judgeAndConclude() (_ evidence, knows bool) {
-	t := c.trail
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	e := c.gather()
-	judgement, knows := e.judge()
-	if !knows {
-		return e, false
-	}
-	// The words must count a last try from a side queue, which nothing will follow now.
-	for _, m := range t.messages {
-		t.countLastSideTry(m, false)
-	}
-	final := c.gather()
-	final.now, final.isOver = e.now, e.isOver
-	if again, stillKnows := final.judge(); stillKnows {
-		e, judgement = final, again
-	}
-	t.isClosed = true
-	c.journalFates(e, judgement.Finding)
-	c.journalJudgement(judgement)
-	return e, true
-}
-
-// gather needs the trail's lock.
-func (c *Check) gather() evidence {
-	e := evidence{Config: c.config, terms: c.terms, exitsBefore: c.exitsBefore}
-	var copies []storedCopy
-	if c.surveyActivity == c.trail.activity {
-		copies = c.copies
-		e.survey = c.survey
-		e.isSurveyed = true
-	}
-	e = c.trail.gather(e, copies, c.outputs)
-
-	var grace time.Duration
-	switch {
-	case e.mayComeToRest(): // an app that has finished within the budget is not held to it while the check lingers
-		grace = linger + surveyInterval
-	case !e.isSurveyed:
-		grace = surveyInterval
-	}
-	e.isOver = e.now > c.began+c.config.Budget+grace
-	return e
 }
 
 // isTimeForPoison waits for the first good message, so that a failure after it is the poison's. On a log that also
@@ -307,44 +245,3 @@ func (c *Check) kill() {
 	c.journal.Record(runs.Event{Kind: runs.KindStep, Name: runs.StepKill, Text: "The app is killed."})
 	t.app.Kill()
 }
-
-// considerProgress replaces a text only once that has ceased to hold for a while, so that a short wait shows none.
-func (c *Check) considerProgress(text string) {
-	now := c.journal.Elapsed()
-	if text == c.progress {
-		c.progressHeldAt = now
-	} else if now-c.progressHeldAt >= progressDelay {
-		c.showProgress(text)
-	}
-}
-
-func (c *Check) showProgress(text string) {
-	c.progress = text
-	c.progressHeldAt = c.journal.Elapsed()
-	c.journal.Record(runs.Event{Kind: runs.KindStep, Text: text})
-}
-
-// journalFates gives each message that was not handled its fate, and closes the journal's account.
-func (c *Check) journalFates(e evidence, finding string) {
-	w := c.trail.witness
-	for _, course := range e.courses {
-		key := witnessKey(course.number)
-		isGoodAndDone := course.isHandled() && !e.poison().Is(course.number) && finding != runs.FindingLost
-		switch fate := e.fate(course); {
-		case isGoodAndDone:
-		case course.number == e.poison().N && !course.isOpen() && finding == runs.FindingUnknown:
-			w.Judge(key, runs.Unknown, "it "+e.describeEnd(course))
-		case fate != "":
-			w.RetractAck(key)
-			w.Judge(key, fate, "it "+e.describeEnd(course))
-		case course.isOpen() && e.openFate(course, finding) == runs.Blocked:
-			w.Judge(key, runs.Blocked, fmt.Sprintf("it waits behind #%d", e.poison().N))
-		case course.isOpen() && e.openFate(course, finding) != "":
-			w.Judge(key, e.openFate(course, finding), "it "+e.describeNow(course))
-		}
-	}
-	w.Close()
-	c.journal.Record(runs.Event{Kind: runs.KindAudit, Reader: witness.Reader, Text: e.closingState()})
-}
-
-func (c *Check) journalJudgement(judgement runs.Judgement) { c.journal.Record(judgement.Event()) }

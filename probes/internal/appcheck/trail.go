@@ -1,25 +1,28 @@
 package appcheck
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
+	"ackscope/internal/hosting"
 	"ackscope/internal/traffic"
 	"ackscope/runs"
 	"ackscope/runs/witness"
 )
 
 // trail is the observer of a check. It keeps each try of each message that the check has published, under whichever
-// key and in whichever queue it comes, and has a witness journal them. Its unexported methods need mu to be held.
+// key and in whichever queue it comes, and has a witness journal them.
+// Its unexported methods need mu to be held, unless they say that they take it.
 type trail struct {
 	journal *runs.Journal
 	app     App
 	poison  runs.OptInt
 	// isAlone is true if nobody but the check and the app publishes to the broker.
 	isAlone bool
+	// isSideQueue is that of the host.
+	isSideQueue func(queue, of string) bool
 
 	mu        sync.Mutex
 	consumers []*consumer // those that are attached
@@ -31,11 +34,13 @@ type trail struct {
 	// These are set by begin.
 	witness *witness.Witness
 	work    traffic.Subscription
-	offsets bool
+	terms   hosting.Terms
 	others  []traffic.Subscription // those that the app had then, apart from work
 	// peers has the labels of the subscriptions that get good messages too, and so are no part of a failure's way.
-	peers    map[string]bool
-	messages []*message
+	peers map[string]bool
+	// sharedWith is the label of a peer that has got the poison, or empty.
+	sharedWith string
+	messages   []*message
 
 	activity   int // counts deliveries, answers and publishes
 	lastActive time.Duration
@@ -54,21 +59,6 @@ type message struct {
 	key     string // empty if its deliveries have none
 	payload payload
 	tries   []*try
-}
-
-// try is one delivery of a message, or of a copy of it.
-type try struct {
-	trail   *trail
-	message *message
-	by      *consumer
-	arrival witness.Arrival
-
-	at, answeredAt time.Duration
-	run            int // of the app, from 0
-	answer         traffic.Answer
-	// counts is true if it is an attempt, and so in the journal.
-	counts   bool
-	delivery witness.Delivery
 }
 
 // consumer is one subscription of one of the app's connections.
@@ -127,13 +117,13 @@ func (t *trail) notice(text string) {
 }
 
 // begin starts to follow messages, which are about to be published for that subscription.
-func (t *trail) begin(work traffic.Subscription, rules runs.Rules, messages int) {
-	t.witness = witness.New(t.journal, rules)
+func (t *trail) begin(work traffic.Subscription, terms hosting.Terms, messages int) {
+	t.witness = witness.New(t.journal, terms.Rules)
 	for number := range messages {
 		t.witness.Know(witnessKey(number), number)
 	}
 	t.work = work
-	t.offsets = rules.Offsets
+	t.terms = terms
 	t.others = slices.DeleteFunc(slices.Clone(t.subscriptions), func(s traffic.Subscription) bool { return s == work })
 	for _, c := range t.consumers {
 		if t.isWork(c.Subscription) {
@@ -179,160 +169,8 @@ func (c *consumer) Detach(why string) {
 	t.awaitsReturn = !t.hasReturned && !slices.ContainsFunc(t.consumers, isWorking)
 }
 
-// Count is never called, since a check's decoder follows every message.
-func (c *consumer) Count(int, traffic.Answer) {}
-
-func (c *consumer) Deliver(delivered traffic.Message) traffic.Delivery {
-	t := c.trail
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	isWork := t.witness != nil && t.isWork(c.Subscription)
-	if len(t.messages) == 0 || t.isClosed || t.peers[c.Label()] || (c.Private && !isWork) {
-		return unfollowed{}
-	}
-	m := t.identify(delivered.Key, delivered.Body)
-	switch {
-	case m == nil:
-		return t.noteForeign(c)
-	case !isWork && !t.isSide(c.Subscription) && !t.poison.Is(m.number) && len(t.messages) == 1:
-		t.peers[c.Label()] = true
-		return unfollowed{}
-	case isWork && t.offsets && delivered.Again && m.number == firstGood && len(t.messages) > poisonNumber:
-		// A group goes back to its last commit. The good message there did not send it back before the poison came.
-		m = t.messages[poisonNumber]
-	}
-
-	t.noteActivity()
-	t.awaitsReturn = false
-	t.hasReturned = false
-	c.join()
-	t.countLastSideTry(m, isWork)
-	added := &try{trail: t, message: m, by: c, arrival: delivered.Arrival, at: t.lastActive, run: len(t.app.Exits())}
-	m.tries = append(m.tries, added)
-	if isWork {
-		added.count()
-	} else {
-		t.notice(fmt.Sprintf("#%d comes to the app's consumer of %s", m.number, c.Label()))
-	}
-	return added
-}
-
-// noteForeign keeps the check from concluding while the app may be retrying with copies that it has changed.
-func (t *trail) noteForeign(c *consumer) traffic.Delivery {
-	mayBeOthersWork := !t.isAlone || !t.isWork(c.Subscription)
-	if mayBeOthersWork && !t.isSide(c.Subscription) {
-		return unfollowed{}
-	}
-	t.foreign++
-	t.foreignHeld++
-	t.noteActivity()
-	return foreignDelivery{t}
-}
-
-// foreignDelivery is that of a message which the check cannot tell from a changed copy.
-type foreignDelivery struct{ trail *trail }
-
-func (d foreignDelivery) Answer(traffic.Answer) {
-	d.trail.mu.Lock()
-	defer d.trail.mu.Unlock()
-	d.trail.foreignHeld--
-	d.trail.noteActivity()
-}
-
-// identify goes by the key, and else by the body. Among messages with one payload it takes the first
-// that has not come yet, or else the one that came last.
-func (t *trail) identify(key string, body []byte) *message {
-	if i := slices.IndexFunc(t.messages, func(m *message) bool { return m.key != "" && m.key == key }); i >= 0 {
-		return t.messages[i]
-	}
-	carried := t.carriedBy(body)
-	if i := slices.IndexFunc(carried, func(m *message) bool { return m.key == "" && len(m.tries) == 0 }); i >= 0 {
-		return carried[i]
-	}
-	if len(carried) == 0 {
-		return nil
-	}
-	lastCame := func(m *message) time.Duration {
-		if len(m.tries) == 0 {
-			return 0
-		}
-		return m.tries[len(m.tries)-1].at
-	}
-	return slices.MaxFunc(carried, func(a, b *message) int { return cmp.Compare(lastCame(a), lastCame(b)) })
-}
-
-// carriedBy lists the messages whose payloads a body has. It leaves out one whose payload is only part of another's,
-// as a poison that lacks a field is part of each good message.
-func (t *trail) carriedBy(body []byte) []*message {
-	all := slices.DeleteFunc(slices.Clone(t.messages), func(m *message) bool { return !m.payload.isIn(body) })
-	return slices.DeleteFunc(slices.Clone(all), func(m *message) bool {
-		return slices.ContainsFunc(all, func(other *message) bool {
-			return m.payload.isIn(other.payload.text) && !other.payload.isIn(m.payload.text)
-		})
-	})
-}
-
-// countLastSideTry decides whether a delivery from a side queue was an attempt, which shows only in what follows it.
-// It was not if the consumer only held the message for a while, or took it as a dead letter.
-func (t *trail) countLastSideTry(m *message, isBackAtWork bool) {
-	if len(m.tries) == 0 {
-		return
-	}
-	last := m.tries[len(m.tries)-1]
-	isFirstOfCopy := len(m.tries) < 2 || m.tries[len(m.tries)-2].arrival.Key != last.arrival.Key
-	// On a log, a consumer that is too early for a retry seeks back to it and pauses.
-	wasTooEarly := t.offsets && isFirstOfCopy && last.answer.Outcome == traffic.Requeued
-	wasHeld := isBackAtWork || wasTooEarly || hasWord(last.by.Label(), t.work.Label(), delayWords)
-	if last.counts || wasHeld || hasWord(last.by.Label(), t.work.Label(), deadLetterWords) {
-		return
-	}
-	last.count()
-	if last.isAnswered() {
-		last.journalAnswer()
-	}
-}
-
-// count journals a try as an attempt.
-func (y *try) count() {
-	y.counts = true
-	arrival := y.arrival
-	arrival.Key = witnessKey(y.message.number)
-	arrival.Attempt = 0 // the broker's count may include deliveries that never reached the app
-	y.delivery = y.trail.witness.Deliver(y.by.pane, arrival)
-}
-
-func (y *try) isAnswered() bool { return y.answer.Outcome != 0 }
-
-func (y *try) Answer(answer traffic.Answer) {
-	t := y.trail
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.isClosed {
-		return
-	}
-	t.noteActivity()
-	y.answer = answer
-	y.answeredAt = t.lastActive
-	if y.counts {
-		y.journalAnswer()
-	}
-}
-
-// journalAnswer takes no ack for a success where the user has said otherwise: the poison fails,
-// and a handler that is to be killed is still at work.
-func (y *try) journalAnswer() {
-	t := y.trail
-	failed := !y.answer.Outcome.IsAck() || t.poison.Is(y.message.number) || t.awaitsKill
-	t.witness.Answer(y.delivery, witness.Answer{Verb: y.answer.Verb, Failed: failed})
-}
-
-// unfollowed is a delivery that the check has no interest in.
-type unfollowed struct{}
-
-func (unfollowed) Answer(traffic.Answer) {}
-
 // subscribed gives all the subscriptions that the app has had, those that it has now, and when the latest was new.
-// It takes the lock, as the methods below do.
+// It takes the lock.
 func (t *trail) subscribed() (ever, attached []traffic.Subscription, latest time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -344,6 +182,7 @@ func (t *trail) subscribed() (ever, attached []traffic.Subscription, latest time
 	return slices.Clone(t.subscriptions), attached, t.lastSubscribed
 }
 
+// lastActivity takes the lock.
 func (t *trail) lastActivity() (count int, at time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -6,7 +6,6 @@ import (
 
 	"ackscope/internal/parse"
 	"ackscope/internal/traffic"
-	"ackscope/runs"
 	"ackscope/runs/report"
 )
 
@@ -89,6 +88,8 @@ func (e evidence) describeNow(c course) string {
 	switch {
 	case c.place == held && c.last.side != "":
 		return fmt.Sprintf("has had %s, and is with the app's consumer of %s", attempts, c.last.side)
+	case c.place == held && c.last.Outcome != 0:
+		return fmt.Sprintf("has had %s, and the app has never answered an earlier one", attempts)
 	case c.place == held:
 		return fmt.Sprintf("has had %s, and no answer to the last for %s", attempts, report.Seconds(e.now-c.last.at))
 	case c.place == delayed:
@@ -140,66 +141,10 @@ func (e evidence) longerBudget() string {
 	return fmt.Sprintf(". The budget of %s ran out; give it longer with --set budget=TIME", parse.Spell(e.Budget))
 }
 
-// progress says what the check is waiting for. It has no figure that changes with time alone.
-func (e evidence) progress() string {
-	subject := e.courses[min(e.poison().N, len(e.courses)-1)]
-	name := fmt.Sprint("#", subject.number)
-	if e.poison().Is(subject.number) {
-		name = "the poison, " + name + ","
-	}
-	isQuick := len(subject.attempts) > 2 && e.now-subject.attempts[len(subject.attempts)-3].at < 5*progressDelay
-	switch {
-	case e.KillAfter > 0 && e.killedAt == 0:
-		return fmt.Sprintf("Waiting to kill the app, %s after it has got %s.", e.KillAfter, name)
-	case e.mayComeToRest():
-		return fmt.Sprintf("The broker has nothing more for the app. Waiting %s, in case a copy is still to come.", linger)
-	case subject.isOpen() && e.appIsAway && e.terms.Rules.Offsets && e.timeout() > 0:
-		return fmt.Sprintf("The app has gone. If it did not leave its group, it gets its partition back only after "+
-			"the session timeout of %s.", e.timeout())
-	case !subject.isOpen() && e.foreignHeld > 0:
-		return "The app holds a message that the check did not publish, which may be a changed copy."
-	case !subject.isOpen():
-		return "Waiting for the app to finish the good messages."
-	case subject.place == waiting:
-		return fmt.Sprintf("Waiting for %s to reach the app.", name)
-	case isQuick:
-		return fmt.Sprintf("%s keeps coming back. That is a loop from %d attempts, unless a limit ends it.",
-			report.Capitalize(name), attemptsOfALoop)
-	case subject.place == delayed && e.survey.Delays[0].For > 0:
-		return fmt.Sprintf("A message waits in %s, for up to %s.", e.survey.Delays[0].Queue, e.survey.Delays[0].For)
-	case subject.place == held && subject.last.side != "":
-		return fmt.Sprintf("%s is with the app's consumer of %s, %s.",
-			report.Capitalize(name), subject.last.side, afterAttempts(subject))
-	case subject.place == held && e.terms.Rules.Offsets:
-		return fmt.Sprintf("Waiting for the app to commit past %s or to go back to it.", name)
-	case subject.place == held && e.timeout() > 0:
-		return fmt.Sprintf("%s has no answer to attempt %d. The broker takes it back after %s.",
-			report.Capitalize(name), len(subject.attempts), e.timeout())
-	case subject.place == held:
-		return fmt.Sprintf("Waiting for the app to answer %s which it holds.", name)
-	}
-	return fmt.Sprintf("Waiting for %s to come back, %s.", name, afterAttempts(subject))
-}
-
 // closingState is the evidence of the audit.
 func (e evidence) closingState() string {
 	if !e.isSurveyed || !e.survey.Backlog.Set {
 		return "the proxy saw each delivery and each answer"
 	}
 	return fmt.Sprintf("the broker had %s left for the app", report.Count(e.survey.Backlog.N, "message"))
-}
-
-// openFate is the journal's word for a message that the finding has left open. It may be empty.
-func (e evidence) openFate(c course, finding string) runs.Fate {
-	isStuck := finding == runs.FindingLoops || finding == runs.FindingBlocks || finding == runs.FindingCrashLoop
-	isSubject := c.number == e.poison().N
-	switch {
-	case !isStuck:
-		return ""
-	case isSubject && (finding == runs.FindingBlocks || (finding == runs.FindingCrashLoop && e.terms.Rules.Offsets)):
-		return runs.Blocking
-	case isSubject:
-		return runs.Looping
-	}
-	return runs.Blocked
 }

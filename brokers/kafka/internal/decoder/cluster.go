@@ -110,6 +110,13 @@ func (c *Cluster) Groups() map[string]Group {
 	return maps.Clone(c.groups)
 }
 
+// HasConnectedMember reports whether a member of a group is fetching through the proxy, or is yet to start.
+func (c *Cluster) HasConnectedMember(group string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(c.members, func(m *member) bool { return m.group == group && !m.isDisconnected })
+}
+
 // Produced lists the topics that clients have produced to.
 func (c *Cluster) Produced() []string {
 	c.mu.Lock()

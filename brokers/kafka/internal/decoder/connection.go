@@ -14,7 +14,7 @@ import (
 	"ackscope/runs"
 )
 
-// mostPending bounds the requests that await a response. A Produce with acks=0 never gets one.
+// mostPending bounds the requests that await a response, far above what any client has in flight.
 const mostPending = 1024
 
 // followedKeys are the requests that are decoded. Those of a login are not among them.
@@ -32,6 +32,8 @@ type connection struct {
 
 	pendingMu sync.Mutex
 	pending   []exchange // oldest first
+	// answering is the request whose response is being read.
+	answering exchange
 
 	// The cluster's lock guards these.
 	fetchOffsets map[Partition]int64   // the fetch session: a request names only the partitions that have changed
@@ -78,9 +80,11 @@ func (conn *connection) onRequest(frame []byte) []byte {
 		conn.warn(err)
 		return frame
 	}
-	conn.pendingMu.Lock()
-	conn.pending = append(conn.pending[max(len(conn.pending)-mostPending, 0):], sent)
-	conn.pendingMu.Unlock()
+	if produce, isProduce := sent.request.(*kmsg.ProduceRequest); !isProduce || produce.Acks != 0 {
+		conn.pendingMu.Lock()
+		conn.pending = append(conn.pending[max(len(conn.pending)-mostPending, 0):], sent)
+		conn.pendingMu.Unlock()
+	}
 
 	uses := conn.cluster.followRequest(conn, sent)
 	if onUse := conn.cluster.options.OnUse; onUse != nil {
@@ -120,7 +124,7 @@ func skipTags(header *kbin.Reader) {
 	}
 }
 
-// wantsResponse puts the request that a response answers first among the pending. Responses come in order,
+// wantsResponse takes the request that a response answers from the pending. Responses come in order,
 // so the requests before that one have had none, and never will.
 func (conn *connection) wantsResponse(head []byte) bool {
 	id := int32(binary.BigEndian.Uint32(head))
@@ -130,21 +134,14 @@ func (conn *connection) wantsResponse(head []byte) bool {
 	if index < 0 {
 		return false
 	}
-	conn.pending = conn.pending[index:]
+	conn.answering = conn.pending[index]
+	conn.pending = conn.pending[index+1:]
 	return true
-}
-
-func (conn *connection) takePending() exchange {
-	conn.pendingMu.Lock()
-	defer conn.pendingMu.Unlock()
-	sent := conn.pending[0]
-	conn.pending = conn.pending[1:]
-	return sent
 }
 
 // onResponse encodes a response anew only if it has the address of a node.
 func (conn *connection) onResponse(frame []byte) []byte {
-	sent := conn.takePending()
+	sent := conn.answering
 	response := sent.request.ResponseKind()
 	body := kbin.Reader{Src: frame[headLength:]}
 	if response.IsFlexible() {

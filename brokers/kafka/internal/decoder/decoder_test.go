@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -151,7 +152,11 @@ func TestNoResponseKeepsTheAddressOfANode(t *testing.T) {
 		}},
 	} {
 		for version := c.first; version <= c.response.MaxVersion(); version++ {
-			turns := exchangeOf(version, c.response.RequestKind(), c.response)
+			request := c.response.RequestKind()
+			if produce, isProduce := request.(*kmsg.ProduceRequest); isProduce {
+				produce.Acks = 1
+			}
+			turns := exchangeOf(version, request, c.response)
 			_, connect := newScripted()
 			toClient, _ := proxytest.Play(connect(), turns, 3)
 
@@ -211,6 +216,31 @@ func TestWhatCannotBeDecodedStillPassesAndIsSaid(t *testing.T) {
 		if !bytes.Equal(toClient, wantToClient) || !bytes.Equal(toBroker, wantToBroker) || len(warnings) != 1 {
 			t.Errorf("%q and %q pass, with %v", toClient, toBroker, warnings)
 		}
+	}
+}
+
+func TestProducesWithNoResponseDoNotHideOne(t *testing.T) {
+	nodes := []kmsg.MetadataResponseBroker{{Host: "node", Port: 9092}}
+	asked := exchangeOf(12, &kmsg.MetadataRequest{}, &kmsg.MetadataResponse{Brokers: nodes})
+	unanswered := exchangeOf(9, &kmsg.ProduceRequest{Acks: 0}, &kmsg.ProduceResponse{})[:1]
+	_, connect := newScripted()
+	toClient, _ := proxytest.Play(connect(), join(asked[:1], slices.Repeat(unanswered, 2*mostPending), asked[1:]), 1000)
+	if !bytes.Contains(toClient, []byte("proxy.example")) {
+		t.Errorf("the client gets %q", toClient)
+	}
+}
+
+func TestMembersThatHaveGoneAreForgotten(t *testing.T) {
+	cluster := NewCluster(Options{Observer: proxytest.NewTap().Observer, Redirect: toProxy})
+	for i := range 3 * mostRemembered {
+		sync := &kmsg.SyncGroupRequest{Group: strconv.Itoa(i), MemberID: "a"}
+		proxytest.Play(cluster.NewDecoder(), join(
+			exchangeOf(5, &kmsg.JoinGroupRequest{Group: sync.Group, ProtocolType: "consumer"}, &kmsg.JoinGroupResponse{}),
+			exchangeOf(3, sync, &kmsg.SyncGroupResponse{}),
+		), math.MaxInt)
+	}
+	if len(cluster.members) > mostRemembered || len(cluster.Groups()) > mostRemembered {
+		t.Errorf("it has %d members in %d groups", len(cluster.members), len(cluster.Groups()))
 	}
 }
 

@@ -16,14 +16,18 @@ var (
 	rebalanced = traffic.Answer{Verb: "rebalance", Outcome: traffic.TimedOut}
 )
 
+// mostRemembered is the number of members, groups or clients from which those that have gone are forgotten.
+const mostRemembered = 1000
+
 // member is a client that reads partitions. It has no id if it has assigned them to itself, and then it may
 // have no group either.
 type member struct {
 	group, id, clientID string
 
-	assigned  map[Partition]bool
-	fetchedOn map[Partition]*connection
-	consumers map[string]traffic.Consumer // by topic; nil for one that the observer does not follow
+	isDisconnected bool
+	assigned       map[Partition]bool
+	fetchedOn      map[Partition]*connection
+	consumers      map[string]traffic.Consumer // by topic; nil for one that the observer does not follow
 }
 
 // findMember returns nil if there is none. One with no id is known by its client's.
@@ -80,6 +84,7 @@ func (c *Cluster) readerOf(conn *connection, clientID string, partition Partitio
 // noteFetch tells the observer of a member at its first fetch from a topic, which is when it is ready for records.
 func (c *Cluster) noteFetch(m *member, conn *connection, partition Partition) {
 	m.fetchedOn[partition] = conn
+	m.isDisconnected = false
 	if _, attached := m.consumers[partition.Topic]; attached {
 		return
 	}
@@ -96,11 +101,34 @@ func (c *Cluster) disconnect(conn *connection) {
 		before := len(m.fetchedOn)
 		maps.DeleteFunc(m.fetchedOn, func(_ Partition, on *connection) bool { return on == conn })
 		if before > 0 && len(m.fetchedOn) == 0 {
+			m.isDisconnected = true
 			c.detach(m, traffic.Disconnected, "connection lost")
 		}
 	}
 	isOver := func(m *member) bool { return len(m.fetchedOn) == 0 && c.groups[m.group].IsShare }
 	c.members = slices.DeleteFunc(c.members, isOver)
+	if max(len(c.members), len(c.groups), len(c.groupClients)) > mostRemembered {
+		c.forgetDisconnected()
+	}
+}
+
+// forgetDisconnected keeps a tap small among clients that make up a new id or group at each start.
+func (c *Cluster) forgetDisconnected() {
+	c.members = slices.DeleteFunc(c.members, func(m *member) bool { return len(m.fetchedOn) == 0 })
+	groups, clients := map[string]bool{}, map[string]bool{}
+	for _, m := range c.members {
+		groups[m.group] = true
+		clients[m.clientID] = true
+	}
+	maps.DeleteFunc(c.groups, func(id string, _ Group) bool { return !groups[id] })
+	maps.DeleteFunc(c.groupClients, func(id string, _ bool) bool { return !clients[id] })
+	maps.DeleteFunc(c.acquired, func(at groupPartition, _ map[int64]acquiredRecord) bool { return !groups[at.group] })
+	for key, at := range c.cursors {
+		if !groups[key.group] {
+			at.answerBefore(at.served, uncommitted)
+			delete(c.cursors, key)
+		}
+	}
 }
 
 // detach notes why a member's records will be fetched again, and tells the observer that it has gone.

@@ -2,7 +2,6 @@ package decoder
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -59,10 +58,7 @@ func (conn *connection) End() {
 	for _, id := range slices.Sorted(maps.Keys(conn.subscriptions)) {
 		conn.unsubscribe(id, "connection lost")
 	}
-	byName := func(a, b ConsumerID) int { return cmp.Or(cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Name, b.Name)) }
-	for _, id := range slices.SortedFunc(maps.Keys(conn.attached), byName) {
-		conn.detach(id, "connection lost")
-	}
+	conn.detachAll("connection lost")
 }
 
 func (conn *connection) warn(why error) {
@@ -119,6 +115,11 @@ func (conn *connection) publish(op *operation) {
 		conn.attach(ConsumerID{Stream: stream, Name: name})
 		return
 	}
+	if names, isDeletion := strings.CutPrefix(request, "DELETE."); isDeletion {
+		stream, name, _ := strings.Cut(names, ".")
+		conn.detach(ConsumerID{Stream: stream, Name: name}, "deleted")
+		return
+	}
 	switch s := conn.server; {
 	case isAboutConsumer && len(op.fields) == 2 && len(conn.infoReplies) < mostRemembered:
 		conn.infoReplies[string(op.fields[1])] = true
@@ -135,7 +136,7 @@ func (conn *connection) subscribe(subject, id string) {
 	added := &subscription{subject: subject}
 	conn.unsubscribe(id, "unsubscribed")
 	conn.subscriptions[id] = added
-	if pushed, isPush := conn.server.pushedTo(subject); isPush {
+	if pushed, isPush := conn.server.pushedTo[subject]; isPush {
 		conn.attach(pushed)
 		return
 	}
@@ -153,7 +154,7 @@ func (conn *connection) unsubscribe(id, why string) {
 	if removed.core != nil {
 		removed.core.Detach(why)
 	}
-	if pushed, isPush := conn.server.pushedTo(removed.subject); isPush {
+	if pushed, isPush := conn.server.pushedTo[removed.subject]; isPush {
 		conn.detach(pushed, why)
 	}
 }

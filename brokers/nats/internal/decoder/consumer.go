@@ -2,6 +2,7 @@ package decoder
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -75,20 +76,11 @@ func (s *Server) consumer(id ConsumerID) *consumer {
 	if s.consumers[id] == nil {
 		if len(s.consumers) >= mostRemembered {
 			maps.DeleteFunc(s.consumers, func(_ ConsumerID, old *consumer) bool { return len(old.open) == 0 })
+			maps.DeleteFunc(s.pushedTo, func(_ string, old ConsumerID) bool { return s.consumers[old] == nil })
 		}
 		s.consumers[id] = &consumer{open: map[uint64]openDelivery{}}
 	}
 	return s.consumers[id]
-}
-
-// pushedTo finds the push consumer that delivers to a subject.
-func (s *Server) pushedTo(subject string) (_ ConsumerID, found bool) {
-	for id, c := range s.consumers {
-		if c.settings.DeliverSubject == subject {
-			return id, true
-		}
-	}
-	return ConsumerID{}, false
 }
 
 // readConsumerInfo takes a consumer's settings from the server's response. A client may subscribe to a push
@@ -104,6 +96,10 @@ func (conn *connection) readConsumerInfo(response []byte) {
 	}
 	id := ConsumerID{Stream: info.Stream, Name: info.Name}
 	conn.server.consumer(id).settings = info.Config
+	if info.Config.DeliverSubject == "" {
+		return
+	}
+	conn.server.pushedTo[info.Config.DeliverSubject] = id
 	for _, existing := range conn.subscriptions {
 		if existing.subject != info.Config.DeliverSubject {
 			continue
@@ -121,6 +117,10 @@ func (conn *connection) attach(id ConsumerID) traffic.Consumer {
 	if attached, isKnown := conn.attached[id]; isKnown {
 		return attached
 	}
+	// A client that lets its ephemeral consumers expire never says that it has done with one.
+	if len(conn.attached) >= runs.MaxConsumers {
+		conn.detachAll("replaced")
+	}
 	isBucket := strings.HasPrefix(id.Stream, "KV_") || strings.HasPrefix(id.Stream, "OBJ_")
 	conn.attached[id] = conn.server.options.Observer.Attach(traffic.Subscription{
 		Queue:   id.Stream,
@@ -129,6 +129,13 @@ func (conn *connection) attach(id ConsumerID) traffic.Consumer {
 		AutoAck: conn.server.consumer(id).settings.AckPolicy == "none",
 	})
 	return conn.attached[id]
+}
+
+func (conn *connection) detachAll(why string) {
+	byName := func(a, b ConsumerID) int { return cmp.Or(cmp.Compare(a.Stream, b.Stream), cmp.Compare(a.Name, b.Name)) }
+	for _, id := range slices.SortedFunc(maps.Keys(conn.attached), byName) {
+		conn.detach(id, why)
+	}
 }
 
 func (conn *connection) detach(id ConsumerID, why string) {

@@ -40,6 +40,7 @@ type Server struct {
 	mu          sync.Mutex
 	connections map[*connection]bool
 	consumers   map[ConsumerID]*consumer
+	pushedTo    map[string]ConsumerID // by the subject to which a push consumer delivers
 	published   map[string]bool
 }
 
@@ -49,6 +50,7 @@ func NewServer(options Options) *Server {
 		options:     options,
 		connections: map[*connection]bool{},
 		consumers:   map[ConsumerID]*consumer{},
+		pushedTo:    map[string]ConsumerID{},
 		published:   map[string]bool{},
 	}
 }
