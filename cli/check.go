@@ -41,7 +41,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Test what your own app does with a poison message, or when it is killed",
 		Long: "Run your app, unchanged, on a broker that can be thrown away. It gets an address in ACKSCOPE_URL, in the\n" +
 			"variable that --env names, and in the place of {{url}} in its arguments. Once it consumes, the check\n" +
-			"publishes a good message, the poison and five more good ones there, and reports the poison's fate.\n" +
+			"publishes a good message, the poison and more good ones there, and reports the poison's fate.\n" +
 			"In a payload, a header or a key, {{n}} becomes the message's number.\n\n" +
 			"With a setup in the place of a product, your command must use ackscope's queue instead, which is in\n" +
 			"ACKSCOPE_QUEUE and, on NATS, ACKSCOPE_DURABLE.\n\n" +
@@ -142,6 +142,9 @@ func (f checkFlags) prepare(setups []brokers.Setup, setupName string, args []str
 	plan, planErr := own.PlanCheck(setupName, setups, overrides, f.good != "")
 	command, commandErr := f.newCommand(args)
 	poison, good, payloadErr := f.readPayloads()
+	if setup, _ := probes.FindSetup(setupName, setups); !setup.Hosts {
+		planErr = fmt.Errorf("%w; or, with your app's own queues, on %s", planErr, listOf(hostingProducts(), "or"))
+	}
 	check := own.Check{Plan: plan, Poison: poison, Good: good, Command: command}
 	return check, errors.Join(planErr, commandErr, payloadErr)
 }

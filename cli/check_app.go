@@ -17,7 +17,11 @@ import (
 	"ackscope/runs"
 )
 
-const appBudget = 3 * time.Minute
+const (
+	appBudget = 3 * time.Minute
+	// longestHeaderName is AMQP's limit.
+	longestHeaderName = 255
+)
 
 // appFlags are those that a check has only where the app brings its own queues.
 type appFlags struct {
@@ -127,6 +131,9 @@ func parseHeaders(given []string) (headers []hosting.Header, _ error) {
 		if !found || name == "" || strings.ContainsAny(name, " :") || strings.ContainsAny(text, "\r\n") {
 			// The text is not repeated: a header may hold a token.
 			return nil, brokers.Invalid("a --header must be NAME=VALUE on one line, as in --header 'id=check-{{n}}'")
+		}
+		if len(name) > longestHeaderName {
+			return nil, brokers.Invalid("the name of a --header may have at most %d bytes", longestHeaderName)
 		}
 		headers = append(headers, hosting.Header{Name: name, Value: value})
 	}

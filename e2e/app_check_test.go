@@ -83,7 +83,7 @@ func (c appCheck) requireFinding(t *testing.T, finding, cause string) {
 // the poison keeps coming, also between the judgement and the app's end.
 func (c appCheck) assertAgreesWithLog(t *testing.T, wantAttempts int) {
 	t.Helper()
-	const poison, messages = 1, 7
+	const poison, messages = 1, 8
 	attempts, starts := c.Result.Failing.Attempts, c.logged("start", poison)
 	switch {
 	case wantAttempts == 0 && (attempts < 3 || starts < attempts-1):

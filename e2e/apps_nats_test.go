@@ -88,6 +88,13 @@ func answerOnNATS(habit string, js jetstream.JetStream, m jetstream.Msg) {
 	case "term", "two-consumers":
 		must(0, m.Term())
 		return
+	case "term-and-stop":
+		if must(m.Metadata()).NumDelivered == 1 {
+			must(0, m.NakWithDelay(200*time.Millisecond))
+			return
+		}
+		must(0, m.Term())
+		select {}
 	case "crash":
 		os.Exit(0)
 	case "dead-letter", "dead-letter-all":

@@ -18,7 +18,7 @@ func appOnRabbitMQ(habit, address string) {
 	heartbeats := must(channel.Consume(private, "", true, false, false, false, nil))
 	go func() {
 		for {
-			must(0, channel.Publish("", private, false, false, amqp.Publishing{}))
+			_ = channel.Publish("", private, false, false, amqp.Publishing{}) // the app may be ending
 			<-heartbeats
 			time.Sleep(200 * time.Millisecond)
 		}
@@ -42,6 +42,10 @@ func appOnRabbitMQ(habit, address string) {
 			}
 		}()
 	}
+	if habit == "one-at-a-start" {
+		getOne(channel)
+		return
+	}
 	failures := 0
 	for m := range must(channel.Consume("orders", "", false, false, false, false, nil)) {
 		hasGivenUp := habit == "gives-up-on-the-rest" && failures > 0
@@ -52,6 +56,18 @@ func appOnRabbitMQ(habit, address string) {
 		failures++
 		failOnRabbitMQ(habit, channel, m, failures)
 	}
+}
+
+// getOne answers one message, if there is any.
+func getOne(channel *amqp.Channel) {
+	m, hasMessage, err := channel.Get("orders", false)
+	must(0, err)
+	if hasMessage && charge(m.Body) == nil {
+		must(0, m.Ack(false))
+	} else if hasMessage {
+		must(0, m.Reject(false))
+	}
+	must(0, channel.Close())
 }
 
 func declareOnRabbitMQ(habit string, channel *amqp.Channel) {
@@ -74,6 +90,9 @@ func declareOnRabbitMQ(habit string, channel *amqp.Channel) {
 		arguments = amqp.Table{"x-dead-letter-exchange": "dlx"}
 	case "topic":
 		arguments = amqp.Table{"x-dead-letter-exchange": "amq.direct"}
+	case "short-ttl":
+		declare("brief", amqp.Table{"x-message-ttl": 7000})
+		arguments = deadLettersTo("brief")
 	case "slow-cycle":
 		later := deadLettersTo("orders")
 		later["x-message-ttl"] = 3_600_000

@@ -29,7 +29,9 @@ func TestLabCheckFindsWhatARabbitMQAppDoes(t *testing.T) {
 		{"expiring-copy", "--set budget=4s", runs.FindingUnknown, 1, "", "a retry is still due from later"},
 		{"opaque-delay", "--set budget=7s --accept lost", runs.FindingUnknown, 1, "", "may be changed copies"},
 		{"copy-without-ack", "--set budget=7s", runs.FindingUnknown, 2, "", "never answered an earlier one"},
-		{"gives-up-on-the-rest", "--accept lost", lost, 1, "", "took good messages with it: of #2-6"},
+		{"gives-up-on-the-rest", "--accept lost", lost, 1, "", "took good messages with it, #2-6"},
+		{"short-ttl", "", lost, 1, "discarded", "no copy is kept"},
+		{"one-at-a-start", "", deadLettered, 1, "", "read back from orders.dlq"},
 		{"auto-delete", "--kill-after 500ms", lost, -1, "not-durable", "did not come again"},
 	} {
 		c.try(t, "rabbitmq")
@@ -39,7 +41,7 @@ func TestLabCheckFindsWhatARabbitMQAppDoes(t *testing.T) {
 func TestLabCheckFailsADeadLetterThatIsNotSafe(t *testing.T) {
 	t.Parallel()
 	for _, c := range []appCase{
-		{"crash-with-prefetch", "", deadLettered, 2, "returned-with-consumer", "took good messages with it: of #2-6"},
+		{"crash-with-prefetch", "", deadLettered, 2, "returned-with-consumer", "took good messages with it, #2-6"},
 		byVersion(t,
 			appCase{"nack-to-limit", "", deadLettered, 2, "nack-not-counted", `From 4\.3 it does not`},
 			appCase{"nack-to-limit", "", runs.FindingLoops, 0, "nack-not-counted", "answers it with nack"}),

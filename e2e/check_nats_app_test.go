@@ -16,7 +16,7 @@ import (
 func TestCheckFindsWhatANATSAppDoes(t *testing.T) {
 	t.Parallel()
 	for _, c := range []appCase{
-		{"term", "", runs.FindingTerminated, 1, "given-up", "All 6 good messages were acknowledged"},
+		{"term", "", runs.FindingTerminated, 1, "given-up", "All 7 good messages were acknowledged"},
 		{"nak-to-limit", "", runs.FindingExhausted, 2, "limit-reached", "after 2 attempts"},
 		{"silent-to-limit", "", runs.FindingExhausted, 2, "limit-reached", "after 2 attempts"},
 		{"dead-letter", "", deadLettered, 1, "", `read back from DEAD \(dead.orders\)`},
@@ -33,6 +33,7 @@ func TestCheckFindsWhatANATSAppDoes(t *testing.T) {
 		{"copy", "", runs.FindingLoops, 0, "retried-by-copy", "publishes a copy"},
 		{"dead-letter-and-copy", "", runs.FindingLoops, 0, "retried-by-copy", "publishes a copy"},
 		{"hang", "--set budget=4s", runs.FindingBlocks, 1, "never-answered", "waited for the whole budget of 4s"},
+		{"term-and-stop", "--set budget=8s", runs.FindingBlocks, 2, "consumer-halted", "then the app stopped"},
 		{"crash", "", runs.FindingCrashLoop, -1, "crash-loop", `3 times \(exit status 0\)`},
 
 		{"back-off", "--set budget=5s", runs.FindingUnknown, -1, "", "a retry is still due.*--set budget"},

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"ackscope/brokers"
@@ -163,7 +164,11 @@ func (h *appHost) Publish(ctx context.Context, message hosting.Message) (key str
 	for _, header := range message.HeadersWithContentType("content-type") {
 		record.Headers = append(record.Headers, kgo.RecordHeader{Key: header.Name, Value: []byte(header.Value)})
 	}
-	if err := h.producer.ProduceSync(ctx, record).FirstErr(); err != nil {
+	err := h.producer.ProduceSync(ctx, record).FirstErr()
+	if errors.Is(err, kerr.MessageTooLarge) {
+		return "", brokers.Invalid("a record of %d bytes is too large; give a smaller payload", len(record.Value))
+	}
+	if err != nil {
 		return "", fmt.Errorf("producing to %s: %w", h.partition, err)
 	}
 	return decoder.KeyOf(h.partition, record.Offset), nil

@@ -35,6 +35,8 @@ type appHost struct {
 	// depthsBefore says how many messages each queue had before the check published any.
 	depthsBefore map[string]int
 
+	// routes are those by which the check has published.
+	routes []decoder.Route
 	peeked map[string]peekedQueue
 }
 
@@ -179,6 +181,8 @@ func (h *appHost) Publish(ctx context.Context, message hosting.Message) (key str
 		return "", err
 	}
 	defer channel.Close()
+	h.routes = append(h.routes, route)
+	closed := channel.NotifyClose(make(chan *amqp.Error, 1))
 	returned := channel.NotifyReturn(make(chan amqp.Return, 1))
 	if err := channel.Confirm(false); err != nil {
 		return "", err
@@ -188,8 +192,10 @@ func (h *appHost) Publish(ctx context.Context, message hosting.Message) (key str
 		return "", err
 	}
 	if !confirmation.Wait() {
-		return "", fmt.Errorf("RabbitMQ did not take a message for %s; check that the user may write to %q",
-			h.work, cmp.Or(route.Exchange, "amq.default"))
+		if channel.IsClosed() {
+			return "", brokers.Invalid("RabbitMQ refused the message: %v; check the payload and its envelope", <-closed)
+		}
+		return "", fmt.Errorf("RabbitMQ did not take a message for %s, which may be full", h.work)
 	}
 	if len(returned) > 0 {
 		return "", brokers.Invalid("the exchange %q routes the key %q to no queue; give --key one that %s is bound with",

@@ -129,6 +129,9 @@ func (h *appHost) peek(ctx context.Context, name string, depth int) (messages []
 		if !isNew && !strings.HasPrefix(got.MessageId, h.options.Name) {
 			continue
 		}
+		if h.cameByBinding(got) {
+			continue
+		}
 		ownTTL, _ := time.ParseDuration(got.Expiration + "ms")
 		messages = append(messages, hosting.Stored{
 			Queue:   name,
@@ -138,6 +141,12 @@ func (h *appHost) peek(ctx context.Context, name string, depth int) (messages []
 		})
 	}
 	return messages, channel.Nack(0, true, true)
+}
+
+// cameByBinding is true of a message that is in a queue only because that is bound beside the work queue.
+func (h *appHost) cameByBinding(got amqp.Delivery) bool {
+	_, isDeadLetter := got.Headers["x-death"]
+	return !isDeadLetter && slices.Contains(h.routes, decoder.Route{Exchange: got.Exchange, Key: got.RoutingKey})
 }
 
 // inspectAppQueue takes a queue that is gone for an empty one.

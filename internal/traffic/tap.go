@@ -104,6 +104,9 @@ type tappedDelivery struct {
 
 func (d *tappedDelivery) Answer(answer Answer) {
 	d.tap.Answer(d.delivery, answer.forWitness())
+	if answer.Fate != "" {
+		d.tap.Judge(d.key, answer.Fate, "the consumer answered it with "+answer.Verb)
+	}
 	switch {
 	case d.tap.crashes == nil: // it warns of no risks
 	case answer.Outcome == Abandoned:

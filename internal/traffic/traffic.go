@@ -4,7 +4,10 @@
 //	                                 └─ a check, which follows the messages that it has published
 package traffic
 
-import "ackscope/runs/witness"
+import (
+	"ackscope/runs"
+	"ackscope/runs/witness"
+)
 
 // How much of each body a decoder keeps, in bytes.
 const (
@@ -84,6 +87,8 @@ type Answer struct {
 	// Verb is the broker's word for it, such as "nack".
 	Verb    string
 	Outcome Outcome
+	// Fate is set if the answer alone decides that of a message which was not handled.
+	Fate runs.Fate
 }
 
 // Outcome is what an answer means to the broker.

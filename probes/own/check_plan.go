@@ -21,8 +21,7 @@ func PlanCheck(setupName string, setups []brokers.Setup, overrides runs.Knobs, w
 	setup, err := probes.FindSetup(setupName, setups)
 	if err != nil || !setup.Hosts {
 		return probes.Plan{}, brokers.Invalid(
-			"check does not run on %s; it runs on %s or, with your app's own queues, on a product such as kafka",
-			setupName, strings.Join(hostNames(setups), ", "))
+			"check does not run on %s; it runs on %s", setupName, strings.Join(hostNames(setups), ", "))
 	}
 	allowed := CheckKnobs(setup)
 	for name := range overrides {

@@ -23,6 +23,10 @@ type appCase struct {
 	// isHeld is true if the latest delivery has had no answer.
 	isHeld   bool
 	evidence string
+	// isGivenUp is true if it will not come again.
+	isGivenUp bool
+	// hasDeadLetterExchange is true if its queue is known to have one.
+	hasDeadLetterExchange bool
 	// harmsGoods is true if good messages were given up with it.
 	harmsGoods bool
 	// failsAnyway is true if the verdict is a fail, although the message is accounted for.
@@ -54,6 +58,9 @@ func causesOfAppCheck(run runs.Run, tally *runs.Tally) []runs.Cause {
 		attempts: reader.Progress(message).Attempts,
 		evidence: tally.Evidence(reader, message),
 	}
+	fate := tally.Fate(reader, message)
+	c.isGivenUp = reader.Progress(message).Resolved() && fate != runs.Looping && fate != runs.Blocking
+	c.hasDeadLetterExchange = strings.Contains(tally.Terms, "its dead letters go to")
 	isAccountedFor := c.found(runs.FindingDeadLettered, runs.FindingExhausted, runs.FindingTerminated)
 	c.failsAnyway = isAccountedFor && tally.Judgement.Verdict == runs.Failed
 	c.harmsGoods = c.failsAnyway && run.Result.Handled < tally.Plan.Messages-1

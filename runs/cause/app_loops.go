@@ -2,7 +2,10 @@ package cause
 
 import "ackscope/runs"
 
-func (c appCase) isStuck() bool { return c.found(runs.FindingLoops, runs.FindingBlocks) }
+// isStuck is true if the message itself keeps coming back, or stays with the app.
+func (c appCase) isStuck() bool {
+	return c.found(runs.FindingLoops, runs.FindingBlocks) && !c.isGivenUp
+}
 
 // appLoops are the causes of a message that keeps coming back, or holds others up.
 func appLoops() []appRule {
@@ -99,8 +102,17 @@ func appLoops() []appRule {
 			}
 		},
 	}, {
+		name: "retried-by-copy", symptom: loop,
+		fits: func(c appCase) bool { return c.found(runs.FindingLoops) },
+		explain: func(appCase) explanation {
+			return explanation{
+				why:    "The limit ends the attempts, and then the message is put back as a new one, which starts the count again.",
+				remedy: "have whatever puts it back count those rounds, and stop at a limit",
+			}
+		},
+	}, {
 		name: "consumer-halted", symptom: block,
-		fits: func(c appCase) bool { return c.isStuck() },
+		fits: func(c appCase) bool { return c.found(runs.FindingBlocks) },
 		explain: func(c appCase) explanation {
 			return explanation{
 				why:    "After the failure the app finished no further message. It may have stopped, or be pausing for a retry.",

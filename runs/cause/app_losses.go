@@ -41,7 +41,7 @@ func appLosses() []appRule {
 		fits: func(c appCase) bool { return isLost(c) && c.wasKilled && c.verb == verbCommit },
 		explain: func(appCase) explanation {
 			return explanation{
-				why:    "The client committed the record while the handler still had it, as a timer does with enable.auto.commit.",
+				why:    "If the handler was still at work, the client commits too early, as a timer does with enable.auto.commit.",
 				remedy: "turn enable.auto.commit off, and commit after the handler",
 				price:  priceOfLateAck,
 			}
@@ -51,7 +51,7 @@ func appLosses() []appRule {
 		fits: func(c appCase) bool { return isLost(c) && c.wasKilled && c.wasAcked() },
 		explain: func(appCase) explanation {
 			return explanation{
-				why:    "The app acknowledges a message before its work is done, so the broker has nothing to send again.",
+				why:    "If the handler was still at work, the app acknowledges too early, so the broker has nothing to send again.",
 				remedy: "acknowledge after the handler, as Celery does with task_acks_late",
 				price:  priceOfLateAck,
 			}
@@ -78,6 +78,16 @@ func appLosses() []appRule {
 				why: "The app acknowledges a message whose handler fails: before the handler, after it has caught the error, " +
 					"or with an ack that covers several.",
 				remedy: "acknowledge only a success; " + c.keepFailures(),
+			}
+		},
+	}, {
+		name: "discarded", symptom: loss,
+		fits: func(c appCase) bool { return isLost(c) && c.hasDeadLetterExchange && !c.wasKilled },
+		explain: func(appCase) explanation {
+			return explanation{
+				why: "The queue has a dead-letter exchange, but the way from there ends in no queue that keeps the message. " +
+					"The broker deletes a dead letter that it cannot route, and says nothing.",
+				remedy: "check that each routing key on that way leads to a queue, which is not exclusive and has no short TTL",
 			}
 		},
 	}, {

@@ -23,8 +23,10 @@ const (
 	// The numbers of the messages. The first is a good one, and shows that the envelope is right.
 	firstGood    = 0
 	poisonNumber = 1
-	// goodsBehind is how many good messages follow the poison.
+	// goodsBehind is how many good messages follow the poison at once.
 	goodsBehind = 5
+	// lastGood follows once the app has done with the poison, to show that it still works.
+	lastGood = poisonNumber + goodsBehind + 1
 
 	// numberPlaceholder becomes a message's number in its payload, its headers and its key.
 	numberPlaceholder = "{{n}}"
@@ -71,7 +73,7 @@ func (c Config) messages() (all []hosting.Message) {
 		payloads = [][]byte{c.Good}
 	case c.Good != nil:
 		payloads = [][]byte{firstGood: c.Good, poisonNumber: c.Poison}
-		for range goodsBehind {
+		for range goodsBehind + 1 {
 			payloads = append(payloads, c.Good)
 		}
 	}

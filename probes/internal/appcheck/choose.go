@@ -79,6 +79,10 @@ func labelsOf(subscriptions []traffic.Subscription) string {
 		labels = append(labels, s.Label())
 	}
 	slices.Sort(labels)
+	const mostNamed = 20
+	if more := len(labels) - mostNamed; more > 0 {
+		labels = append(labels[:mostNamed], fmt.Sprintf("and %d more", more))
+	}
 	return strings.Join(labels, ", ")
 }
 
@@ -90,6 +94,8 @@ func errDoubt(among []traffic.Subscription) error {
 // whyNoQueue says what the app did in the place of consuming from a queue that the check can publish to.
 func whyNoQueue(all []traffic.Subscription, named string, exits []Exit) string {
 	switch {
+	case len(candidates(all, named, func(string, string) bool { return false })) > 0:
+		return fmt.Sprintf("the app did not settle on one queue; it consumed from %s", labelsOf(all))
 	case len(all) > 0 && named != "":
 		return fmt.Sprintf("the app did not consume from %s, which --queue names, but from %s", named, labelsOf(all))
 	case len(all) > 0:

@@ -33,6 +33,8 @@ type evidence struct {
 	quietFor   time.Duration
 	// appIsAway is true if the app has left its queue, and has yet to show whether it gets anything when it is back.
 	appIsAway bool
+	// unrecognisedIn names a dead-letter queue that has got something other than a copy. It is mostly empty.
+	unrecognisedIn string
 	// foreign counts the deliveries of messages that are not the check's, and carry none of its payloads.
 	// foreignHeld counts those of them that await an answer.
 	foreign, foreignHeld int
@@ -40,7 +42,8 @@ type evidence struct {
 
 // course is what has happened to one message so far.
 type course struct {
-	number int
+	number      int
+	publishedAt time.Duration
 	// attempts has those that count, oldest first.
 	attempts []attempt
 	// last is its latest delivery, from any queue. It is zero if there has been none.
@@ -51,7 +54,7 @@ type course struct {
 	isHeld bool
 
 	place place
-	// stored is its copy on the broker, for the places parked and forwarded.
+	// stored is its copy on the broker, for the places expiring, parked and forwarded.
 	stored hosting.Stored
 	// doubt says why a parked copy proves nothing. It is mostly empty.
 	doubt string
@@ -61,6 +64,8 @@ type course struct {
 type attempt struct {
 	traffic.Answer
 	at, answeredAt time.Duration
+	// answeredIn is the run of the app that answered it.
+	answeredIn int
 	// side names the queue that it came from, unless that is the work queue.
 	side string
 	// isDeadLetter is true if that is a dead-letter queue.
@@ -71,11 +76,12 @@ type attempt struct {
 type place int
 
 const (
-	waiting place = iota // it has not been delivered
-	held                 // a consumer has it
-	due                  // it is on its way back to the app, or the broker has not been asked yet
-	delayed              // it waits in a queue with a TTL
-	missing              // the app has asked for it again, and the broker shows it nowhere
+	waiting  place = iota // it has not been delivered
+	held                  // a consumer has it
+	due                   // it is on its way back to the app, or the broker has not been asked yet
+	delayed               // it waits in a queue with a TTL
+	expiring              // it is in a queue that will delete it within the budget
+	missing               // the app has asked for it again, and the broker shows it nowhere
 	// From here on it stays where it is.
 	acked      // it was acknowledged, and no copy is kept
 	forwarded  // it was acknowledged, and its only copy is where those of good messages go too
@@ -169,6 +175,8 @@ func (e evidence) placeOf(c course, copies copiesOnBroker) place {
 		return delayed
 	case outcome.ComesBack() && !isDrained:
 		return due
+	case copies.parked != nil && copies.parked.Expires > 0 && copies.parked.Expires <= e.Budget:
+		return expiring
 	case copies.parked != nil:
 		return parked
 	case outcome.IsAck() && copies.forwarded != nil:
@@ -201,7 +209,21 @@ func (e evidence) isAtRest() bool {
 
 // goodsBehind gives the courses of the good messages that follow the poison.
 func (e evidence) goodsBehind() []course {
-	return e.courses[min(e.poison().N+1, len(e.courses)):]
+	return e.courses[min(e.poison().N+1, len(e.courses)):min(lastGood, len(e.courses))]
+}
+
+// lacksLastGood is true until that one has been published, in a check that has one.
+func (e evidence) lacksLastGood() bool {
+	return e.Good != nil && e.KillAfter == 0 && len(e.courses) <= lastGood
+}
+
+// isTimeForLastGood is true once nothing else stands between the app and a pass.
+func (e evidence) isTimeForLastGood() bool {
+	if !e.lacksLastGood() || len(e.courses) < lastGood || !e.mayComeToRest() {
+		return false
+	}
+	mayPass := e.AcceptsLost || findingOf(e.poisonCourse().place) != runs.FindingLost
+	return mayPass && !slices.ContainsFunc(e.goodsBehind(), func(c course) bool { return !c.isHandled() })
 }
 
 // numbersOf lists the messages that meet a condition.

@@ -1,6 +1,7 @@
 package appcheck
 
 import (
+	"bytes"
 	"slices"
 
 	"ackscope/internal/hosting"
@@ -56,7 +57,7 @@ func (t *trail) gather(e evidence, stored []storedCopy, outputs []string) eviden
 		c := t.courseOf(m, e.exits)
 		c.place = e.placeOf(c, copies[m.number])
 		switch c.place {
-		case parked:
+		case parked, expiring:
 			c.stored = *copies[m.number].parked
 			c.doubt = t.doubtAbout(c)
 		case forwarded:
@@ -64,13 +65,24 @@ func (t *trail) gather(e evidence, stored []storedCopy, outputs []string) eviden
 		}
 		e.courses = append(e.courses, c)
 	}
+
+	// A queue that the app consumes is only counted. What the other messages do not explain there may be the poison.
+	isLost := e.poisonCourse().place == gone || e.poisonCourse().place == acked
+	if isLost && e.survey.Backlog.N > len(numbersOf(e.courses, course.isOpen)) {
+		e.courses[e.poison().N].place = due
+	}
+	for _, other := range e.survey.Stored {
+		if hasWord(other.Queue, t.work.Label(), deadLetterWords) && len(stored) == 0 {
+			e.unrecognisedIn = other.Queue
+		}
+	}
 	return e
 }
 
 func (t *trail) courseOf(m *message, exits []Exit) course {
-	c := course{number: m.number}
+	c := course{number: m.number, publishedAt: m.publishedAt}
 	for i, y := range m.tries {
-		c.last = attempt{Answer: y.answer, at: y.at, answeredAt: y.answeredAt}
+		c.last = attempt{Answer: y.answer, at: y.at, answeredAt: y.answeredAt, answeredIn: y.answeredIn}
 		if !t.isWork(y.by.Subscription) {
 			c.last.side = y.by.Label()
 			c.last.isDeadLetter = t.holdsDeadLetters(y.by.Label())
@@ -128,39 +140,38 @@ func (t *trail) sortCopies(all []storedCopy, outputs []string) map[int]copiesOnB
 		}
 	}
 	for _, stored := range all {
-		m := stored.owner(found)
-		if m == nil {
-			continue
-		}
-		copies := found[m.number]
 		isDeadLetterQueue := hasWord(stored.Queue, t.work.Label(), deadLetterWords)
-		switch {
-		case slices.Contains(outputs, stored.Queue):
-			copies.forwarded = &stored.Stored
-		case stored.Consumed && !t.wasDelivered(stored.Key):
-			copies.awaitsApp = true
-		case stored.Consumed && !isDeadLetterQueue:
-			// A log keeps a retry that the app has taken, which makes it no dead letter.
-		case isDeadLetterQueue || slices.Contains(poisonQueues, stored.Queue) || m.wasRefused():
-			copies.parked = &stored.Stored
+		for _, m := range stored.owners(found) {
+			copies := found[m.number]
+			switch {
+			case slices.Contains(outputs, stored.Queue):
+				copies.forwarded = &stored.Stored
+			case stored.Consumed && !t.wasDelivered(stored.Key):
+				copies.awaitsApp = true
+			case stored.Consumed && !isDeadLetterQueue:
+				// A log keeps a retry that the app has taken, which makes it no dead letter.
+			case isDeadLetterQueue || slices.Contains(poisonQueues, stored.Queue) || m.wasRefused():
+				copies.parked = &stored.Stored
+			}
+			found[m.number] = copies
 		}
-		found[m.number] = copies
 	}
 	return found
 }
 
-// owner chooses among messages with one payload: the one with the same key, or else the last that has no dead
-// letter yet. It is nil if they all have.
-func (s storedCopy) owner(found map[int]copiesOnBroker) *message {
+// owners gives the message with the copy's key, or else one for each payload that it carries, as a failed batch
+// does several. Among messages with one payload, that is the last which has no dead letter yet.
+func (s storedCopy) owners(found map[int]copiesOnBroker) (owners []*message) {
 	if i := slices.IndexFunc(s.carried, func(m *message) bool { return m.key == s.Key }); i >= 0 {
-		return s.carried[i]
+		return s.carried[i : i+1]
 	}
 	for _, m := range slices.Backward(s.carried) {
-		if found[m.number].parked == nil {
-			return m
+		hasSamePayload := func(owner *message) bool { return bytes.Equal(owner.payload.text, m.payload.text) }
+		if found[m.number].parked == nil && !slices.ContainsFunc(owners, hasSamePayload) {
+			owners = append(owners, m)
 		}
 	}
-	return nil
+	return owners
 }
 
 func (t *trail) wasDelivered(key string) bool {

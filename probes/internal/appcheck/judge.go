@@ -130,6 +130,8 @@ func (e evidence) rest() *runs.Judgement {
 		return unknown("the poison is in " + poison.stored.Queue + ", " + afterAttempts(poison) + ", but " + poison.doubt)
 	case finding == runs.FindingLost && e.blindSpot(poison) != "":
 		return unknown("the poison " + e.describeLoss(poison) + ". The check found no copy, but " + e.blindSpot(poison))
+	case finding == runs.FindingLost && e.unrecognisedIn != "":
+		what += ". The app put a message in " + e.unrecognisedIn + ", but the poison's payload cannot be seen in that"
 	case finding == runs.FindingLost && poison.last.Outcome.IsAck():
 		what += ". The wire cannot tell that from a handler that succeeded"
 	}
@@ -137,8 +139,9 @@ func (e evidence) rest() *runs.Judgement {
 	unhandled := numbersOf(e.courses, func(c course) bool { return c.number != poison.number && !c.isHandled() })
 	switch {
 	case len(unhandled) > 0:
-		const text = "%s. It took good messages with it: of #%s, the first %s"
-		return failed(finding, fmt.Sprintf(text, what, report.Ranges(unhandled), e.describeEnd(e.courses[unhandled[0]])))
+		const text = "%s. It took good messages with it, #%s: #%d %s"
+		first := e.courses[unhandled[0]]
+		return failed(finding, fmt.Sprintf(text, what, report.Ranges(unhandled), first.number, e.describeEnd(first)))
 	case finding == runs.FindingLost && !e.AcceptsLost:
 		return failed(finding, what+"; if the app keeps failed messages some other way, or may drop them, give --accept lost")
 	case finding == runs.FindingLost:
@@ -167,14 +170,21 @@ func (e evidence) blindSpot(c course) string {
 	return e.survey.BlindToCopies
 }
 
+// mayBeLostInCrash is true of a message that the app had not answered by itself when it ended: one that needs
+// no ack, or that a commit covered as the app failed.
+func (e evidence) mayBeLostInCrash(c course) bool {
+	run := c.last.answeredIn
+	endedThen := run >= e.exitsBefore && run < len(e.exits)
+	return endedThen && (c.last.Outcome == traffic.AutoAcked || (e.terms.Rules.Offsets && e.exits[run].Failed))
+}
+
 // passUnlessInDoubt is for a poison that is accounted for, beside good messages that were all acknowledged.
 func (e evidence) passUnlessInDoubt(finding, what string) *runs.Judgement {
 	poison := e.poisonCourse()
 	exits := e.exits[e.exitsBefore:]
-	isAutoAcked := func(c course) bool { return c.last.Outcome == traffic.AutoAcked }
-	if len(exits) > 0 && slices.ContainsFunc(e.goodsBehind(), isAutoAcked) {
-		return unknown(what + ". But the app " + describeExits(exits) + ", and it sends no acks, " +
-			"so the good messages may be lost too")
+	if len(exits) > 0 && slices.ContainsFunc(e.goodsBehind(), e.mayBeLostInCrash) {
+		return unknown(what + ". But the app " + describeExits(exits) + " with good messages that it had fetched, " +
+			"and that count as acknowledged, so those may be lost too")
 	}
 	if e.terms.Caveat != nil && finding != runs.FindingLost {
 		caveat := e.terms.Caveat(poison.verbs())
@@ -186,6 +196,14 @@ func (e evidence) passUnlessInDoubt(finding, what string) *runs.Judgement {
 		}
 	}
 
+	switch {
+	case e.lacksLastGood():
+		return nil
+	case finding == runs.FindingDeadLettered && poison.stored.Consumed:
+		what += ". Caution: the app consumes that too, and the wire does not show what it does with a dead letter"
+	case finding != runs.FindingDeadLettered && e.terms.KeepsGivenUp && e.terms.Storage == runs.Queue:
+		what += ". Caution: this stream does not keep such a message for good"
+	}
 	if e.Good == nil {
 		what += ". With no --good, it had no neighbours to harm"
 	} else {
@@ -195,6 +213,12 @@ func (e evidence) passUnlessInDoubt(finding, what string) *runs.Judgement {
 		what += ". Caution: the app " + describeExits(exits) + ", and the check started it again"
 	}
 	return passed(finding, what)
+}
+
+// hasStopped is true if the last good message has waited for far longer than the first one took.
+func (e evidence) hasStopped(last course) bool {
+	first := e.courses[firstGood]
+	return last.isOpen() && e.now-last.publishedAt > linger+2*(first.last.answeredAt-first.publishedAt)
 }
 
 // outOfTime judges by what has been seen when the budget is over. The check may linger beyond that.
@@ -215,10 +239,16 @@ func (e evidence) outOfTime() *runs.Judgement {
 	case len(behind) > 0 && !slices.ContainsFunc(behind, func(c course) bool { return !c.isOpen() }):
 		const text = "the poison blocks: the %d good messages behind it waited for the whole budget of %s. It %s"
 		return failed(runs.FindingBlocks, fmt.Sprintf(text, len(behind), parse.Spell(e.Budget), e.describeNow(poison)))
+	case !poison.isOpen() && len(e.courses) > lastGood && e.hasStopped(e.courses[lastGood]):
+		return failed(runs.FindingBlocks, "the poison "+e.describeEnd(poison)+", but then the app stopped: "+
+			"it did not finish a good message that was published after that")
 	case poison.isOpen() && poison.isSteady(e.now) && !e.limitWillEnd(poison):
 		return e.loop()
 	case poison.place == due && poison.last.Outcome.IsAck() && e.foreign > 0:
 		return unknown("the poison " + e.describeNow(poison) + ", but " + e.aboutForeign() + e.longerBudget())
+	case poison.isHeld && e.terms.Requeues:
+		return unknown("the poison " + e.describeNow(poison) + ". A failed message needs an ack or a reject; " +
+			"if the handler is only slow, give it longer with --set budget=TIME")
 	case poison.isOpen():
 		return unknown("the poison " + e.describeNow(poison) + e.longerBudget())
 	case findingOf(poison.place) == runs.FindingLost:

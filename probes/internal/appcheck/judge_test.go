@@ -50,7 +50,7 @@ func evidenceOfAPass() evidence {
 		isSurveyed: true,
 		quietFor:   linger,
 	}
-	for number := range poisonNumber + 1 + goodsBehind {
+	for number := range lastGood + 1 {
 		e.courses = append(e.courses, tried(number, acked, ack))
 	}
 	e.setPoison(parked, reject)
@@ -67,6 +67,7 @@ func (e *evidence) setLimit(deliveries int) {
 }
 
 func (e *evidence) holdUpGoods() {
+	e.courses = e.courses[:lastGood]
 	for number := poisonNumber + 1; number < len(e.courses); number++ {
 		e.courses[number] = course{number: number}
 	}
@@ -84,7 +85,7 @@ func TestOnlyCompleteEvidencePasses(t *testing.T) {
 	type cases map[string]func(*evidence)
 	for want, all := range map[string]cases{
 		"pass dead-lettered": {
-			"read back from orders.dlq. All 6 good": func(*evidence) {},
+			"read back from orders.dlq. All 7 good": func(*evidence) {},
 			"Caution: the app ended 1 time":         func(e *evidence) { e.exits = make([]Exit, 1) },
 		},
 		"pass lost": {"--accept lost allows it": func(e *evidence) {
@@ -93,7 +94,7 @@ func TestOnlyCompleteEvidencePasses(t *testing.T) {
 		}},
 		"fail lost": {"cannot tell that from a handler that succeeded": func(e *evidence) { e.setPoison(acked, ack) }},
 		"fail dead-lettered": {
-			"took good messages with it: of #4": func(e *evidence) { e.courses[4] = tried(4, gone, reject) },
+			"took good messages with it, #4": func(e *evidence) { e.courses[4] = tried(4, gone, reject) },
 		},
 		"fail crash-loop": {
 			"crashed on the poison 3 times": func(e *evidence) { e.crash(3) },
@@ -130,6 +131,11 @@ func TestOnlyCompleteEvidencePasses(t *testing.T) {
 			"blocks its partition": func(e *evidence) {
 				e.setPoison(due, nack, every(time.Second, 50)...)
 				e.terms.Rules.Offsets = true
+			},
+			"then the app stopped": func(e *evidence) {
+				e.courses[lastGood] = course{number: lastGood}
+				e.now += time.Minute
+				e.isOver = true
 			},
 			"waited for the whole budget": func(e *evidence) {
 				e.holdUpGoods()
@@ -171,14 +177,19 @@ func TestOnlyCompleteEvidencePasses(t *testing.T) {
 				e.courses[3] = tried(3, acked, traffic.AutoAck)
 				e.exits = make([]Exit, 1)
 			},
+			"(exit status 1) with good messages": func(e *evidence) {
+				e.terms.Rules.Offsets = true
+				e.exits = []Exit{{Text: "exit status 1", Failed: true}}
+			},
 			"failed on the good message too": func(e *evidence) { e.courses = []course{tried(0, gone, reject)} },
 		},
 		"": {
-			"too soon":                  func(e *evidence) { e.quietFor = linger - 1 },
-			"an old survey":             func(e *evidence) { e.isSurveyed = false },
-			"a backlog":                 func(e *evidence) { e.survey.Backlog = runs.Int(1) },
-			"a delayed message":         func(e *evidence) { e.survey.Delays = make([]hosting.Delay, 1) },
-			"a foreign message in hand": func(e *evidence) { e.foreignHeld = 1 },
+			"no good message since the poison": func(e *evidence) { e.courses = e.courses[:lastGood] },
+			"too soon":                         func(e *evidence) { e.quietFor = linger - 1 },
+			"an old survey":                    func(e *evidence) { e.isSurveyed = false },
+			"a backlog":                        func(e *evidence) { e.survey.Backlog = runs.Int(1) },
+			"a delayed message":                func(e *evidence) { e.survey.Delays = make([]hosting.Delay, 1) },
+			"a foreign message in hand":        func(e *evidence) { e.foreignHeld = 1 },
 			"an app that may get it again": func(e *evidence) {
 				e.setPoison(acked, traffic.AutoAck)
 				e.appIsAway = true

@@ -47,6 +47,9 @@ func (e evidence) progress() string {
 		return "Waiting for the app to finish the good messages."
 	case subject.place == waiting:
 		return fmt.Sprintf("Waiting for %s to reach the app.", name)
+	case subject.place == expiring:
+		return fmt.Sprintf("%s is in %s, which deletes it after %s.",
+			report.Capitalize(name), subject.stored.Queue, subject.stored.Expires)
 	case isQuick:
 		return fmt.Sprintf("%s keeps coming back. That is a loop from %d attempts, unless a limit ends it.",
 			report.Capitalize(name), attemptsOfALoop)

@@ -58,7 +58,7 @@ func (p payload) isWithin(body []byte, wrappings int) bool {
 	return readJSON(body).has(func(part jsonValue) bool {
 		var text string
 		if bytes.HasPrefix(part.scalar, []byte(`"`)) && json.Unmarshal(part.scalar, &text) == nil {
-			return p.isWithin([]byte(text), wrappings-1)
+			return text == string(p.encoded) || p.isWithin([]byte(text), wrappings-1)
 		}
 		return hasPattern && part.matches(p.pattern) && (!p.isExact || p.pattern.matches(part))
 	})

@@ -86,18 +86,28 @@ func (c *Check) Notice(text string) { c.trail.Notice(text) }
 // Play follows an app that has just been started, until the judge knows or ctx ends.
 func (c *Check) Play(ctx context.Context) (runs.Ending, error) {
 	defer c.closeTrail()
-	plan := &runs.Plan{Messages: len(c.config.messages()), Partitions: 1, FailOn: c.config.poison(), Observed: true}
-	c.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: plan})
+	c.recordPlan(0)
 	c.showProgress("Waiting for the app to start, and to consume from its queue.")
 
 	work, err := c.awaitQueue(ctx)
 	if work == nil {
 		return c.endingOf(ctx), err
 	}
-	if err := c.begin(ctx, *work, *plan); err != nil {
+	if err := c.begin(ctx, *work); err != nil {
 		return "", err
 	}
 	return c.follow(ctx)
+}
+
+// recordPlan journals the plan, which grows as the check goes on.
+func (c *Check) recordPlan(messages int) {
+	plan := runs.Plan{Messages: messages, Partitions: 1, Observed: true}
+	if messages > 0 {
+		plan.FailOn = c.config.poison()
+		plan.Storage = c.terms.Storage
+		plan.Requeues = c.terms.Requeues
+	}
+	c.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: &plan})
 }
 
 func (c *Check) endingOf(ctx context.Context) runs.Ending {
@@ -131,16 +141,23 @@ func pause(ctx context.Context) bool {
 func (c *Check) awaitQueue(ctx context.Context) (*traffic.Subscription, error) {
 	for pause(ctx) {
 		ever, attached, lastSubscribed := c.trail.subscribed()
-		found := candidates(attached, c.config.Queue, c.host.IsSideQueue)
-		settledFor := c.journal.Elapsed() - lastSubscribed
 		exits := c.trail.app.Exits()
+		found := candidates(attached, c.config.Queue, c.host.IsSideQueue)
+		foundEver := candidates(ever, c.config.Queue, c.host.IsSideQueue)
+		if len(exits) > 0 && len(found) == 0 {
+			found = foundEver // some apps end whenever their queue is empty
+		}
+		settledFor := c.journal.Elapsed() - lastSubscribed
+		hasWork := len(candidates(attached, "", c.host.IsSideQueue)) > 0
+		worksElsewhere := len(found) == 0 && hasWork && settledFor >= sideSettleTime
+		keepsEnding := len(exits) >= mostFalseStarts && len(foundEver) == 0
 		switch {
 		case len(found) == 1 && settledFor >= settleTime && (c.config.Queue != "" || !mayPrecedeWork(found[0])),
 			len(found) == 1 && settledFor >= sideSettleTime:
 			return &found[0], nil
 		case len(found) > 1 && settledFor >= sideSettleTime:
 			return nil, errDoubt(found)
-		case len(exits) >= mostFalseStarts, c.journal.Elapsed() > max(c.config.Budget, shortestStart):
+		case worksElsewhere, keepsEnding, c.journal.Elapsed() > max(c.config.Budget, shortestStart):
 			c.journalJudgement(*unknown(whyNoQueue(ever, c.config.Queue, exits)))
 			return nil, nil
 		}
@@ -149,28 +166,27 @@ func (c *Check) awaitQueue(ctx context.Context) (*traffic.Subscription, error) {
 }
 
 // begin reads the queue's terms, starts the budget and publishes the first message.
-func (c *Check) begin(ctx context.Context, work traffic.Subscription, plan runs.Plan) (err error) {
+func (c *Check) begin(ctx context.Context, work traffic.Subscription) (err error) {
 	choose := func(ctx context.Context) (hosting.Terms, error) { return c.host.Choose(ctx, work) }
 	c.terms, err = callHost(ctx, "reading the settings of "+work.Label(), choose)
 	if err != nil {
 		return err
 	}
-	plan.Storage = c.terms.Storage
-	plan.Requeues = c.terms.Requeues
-	c.journal.Record(runs.Event{Kind: runs.KindPlan, Plan: &plan})
+	messages := c.config.messages()
+	c.recordPlan(min(len(messages), lastGood))
 	c.journal.Record(runs.Event{Kind: runs.KindTerms, Text: work.Label() + " is " + c.terms.Text})
 	c.journal.Record(runs.Event{Kind: runs.KindBegin})
 	c.began = c.journal.Elapsed()
 	c.showProgress("Publishing to " + work.Queue + ".")
 
 	c.trail.mu.Lock()
-	c.trail.begin(work, c.terms, plan.Messages)
+	c.trail.begin(work, c.terms, len(messages))
 	others := slices.DeleteFunc(slices.Clone(c.trail.others), func(s traffic.Subscription) bool { return s.Private })
 	if len(others) > 0 {
 		c.trail.notice("the app also consumes " + labelsOf(others) + ", where the check publishes nothing")
 	}
 	c.trail.mu.Unlock()
-	return c.publish(ctx, c.config.messages()[:1])
+	return c.publish(ctx, messages[:1])
 }
 
 // publish holds the trail's lock, and with it the proxy, so that no message is delivered before its key is known.
@@ -178,15 +194,18 @@ func (c *Check) publish(ctx context.Context, messages []hosting.Message) error {
 	t := c.trail
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c.exitsBefore = len(t.app.Exits())
+	if len(t.messages) <= c.config.poison().N {
+		c.exitsBefore = len(t.app.Exits())
+	}
 	for _, next := range messages {
 		publish := func(ctx context.Context) (string, error) { return c.host.Publish(ctx, next) }
 		key, err := callHost(ctx, "publishing", publish)
 		if err != nil {
 			return err
 		}
-		t.messages = append(t.messages, &message{number: next.Number, key: key, payload: c.config.payloadOf(next)})
 		t.noteActivity()
+		published := &message{number: next.Number, key: key, payload: c.config.payloadOf(next), publishedAt: t.lastActive}
+		t.messages = append(t.messages, published)
 		c.journal.Record(runs.Event{Kind: runs.KindPublish, Message: runs.Int(next.Number)})
 	}
 	return nil
@@ -200,6 +219,7 @@ func (c *Check) follow(ctx context.Context) (runs.Ending, error) {
 			return "", err
 		}
 		e, knows := c.judgeAndConclude()
+		var err error
 		switch {
 		case knows && e.isAtRest():
 			return runs.Settled, nil
@@ -207,11 +227,15 @@ func (c *Check) follow(ctx context.Context) (runs.Ending, error) {
 			return runs.Budget, nil
 		case c.isTimeForPoison(e):
 			c.outputs = c.trail.outputs(e.survey)
-			if err := c.publish(ctx, c.config.messages()[1:]); err != nil {
-				return "", err
-			}
+			err = c.publish(ctx, c.config.messages()[poisonNumber:lastGood])
+		case e.isTimeForLastGood():
+			c.recordPlan(lastGood + 1)
+			err = c.publish(ctx, c.config.messages()[lastGood:])
 		case c.isTimeToKill(e):
 			c.kill()
+		}
+		if err != nil {
+			return "", err
 		}
 		c.considerProgress(e.progress())
 	}

@@ -26,7 +26,8 @@ type trail struct {
 
 	mu        sync.Mutex
 	consumers []*consumer // those that are attached
-	// subscriptions has each one that the app has ever had, and lastSubscribed says when the latest was new.
+	// subscriptions has each one that the app has ever had, and lastSubscribed says when it last had a new one
+	// that is not private.
 	subscriptions  []traffic.Subscription
 	lastSubscribed time.Duration
 	warnings       map[string]string
@@ -55,10 +56,11 @@ type trail struct {
 
 // message is one that the check has published.
 type message struct {
-	number  int
-	key     string // empty if its deliveries have none
-	payload payload
-	tries   []*try
+	number      int
+	key         string // empty if its deliveries have none
+	payload     payload
+	publishedAt time.Duration
+	tries       []*try
 }
 
 // consumer is one subscription of one of the app's connections.
@@ -77,7 +79,9 @@ func (t *trail) Attach(subscription traffic.Subscription) traffic.Consumer {
 	t.consumers = append(t.consumers, added)
 	if !slices.Contains(t.subscriptions, subscription) {
 		t.subscriptions = append(t.subscriptions, subscription)
-		t.lastSubscribed = t.journal.Elapsed()
+		if !subscription.Private {
+			t.lastSubscribed = t.journal.Elapsed()
+		}
 	}
 	if t.witness != nil && t.isWork(subscription) {
 		added.join()

@@ -14,9 +14,9 @@ type try struct {
 	by      *consumer
 	arrival witness.Arrival
 
-	at, answeredAt time.Duration
-	run            int // of the app, from 0
-	answer         traffic.Answer
+	at, answeredAt  time.Duration
+	run, answeredIn int // runs of the app, from 0
+	answer          traffic.Answer
 	// counts is true if it is an attempt, and so in the journal.
 	counts   bool
 	delivery witness.Delivery
@@ -73,6 +73,7 @@ func (y *try) Answer(answer traffic.Answer) {
 	t.noteActivity()
 	y.answer = answer
 	y.answeredAt = t.lastActive
+	y.answeredIn = len(t.app.Exits())
 	if y.counts {
 		y.journalAnswer()
 	}

@@ -94,6 +94,8 @@ func (e evidence) describeNow(c course) string {
 		return fmt.Sprintf("has had %s, and no answer to the last for %s", attempts, report.Seconds(e.now-c.last.at))
 	case c.place == delayed:
 		return fmt.Sprintf("has had %s, and a retry is still due from %s", attempts, e.survey.Delays[0].Queue)
+	case c.place == expiring:
+		return fmt.Sprintf("has had %s, and is in %s, which deletes it after %s", attempts, c.stored.Queue, c.stored.Expires)
 	case c.place == missing:
 		return fmt.Sprintf("has had %s, and after a %s it has not come back, nor is it in any queue", attempts, c.last.Verb)
 	case c.place == due && c.last.Outcome.IsAck():

@@ -125,7 +125,8 @@ func TestAShareGroupAnswersEachRecord(t *testing.T) {
 	if want := (runs.Counters{"accept": 89, "release": 1, "reject": 1}); !reflect.DeepEqual(result.Answers, want) {
 		t.Errorf("the answers are %v", result.Answers)
 	}
-	if failing := result.Failing; failing.ID != "offset 88 of orders p0" || failing.Attempts != 2 {
+	if failing := result.Failing; failing.ID != "offset 88 of orders p0" || failing.Attempts != 2 ||
+		failing.Fate != runs.Archived {
 		t.Errorf("the failing record is %+v", failing)
 	}
 	if seen := result.Gauges[runs.GaugeMessages]; seen != 90 {

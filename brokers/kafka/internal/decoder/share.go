@@ -15,7 +15,7 @@ import (
 var shareAnswers = map[int8]traffic.Answer{
 	1: {Verb: "accept", Outcome: traffic.Acked},
 	2: {Verb: "release", Outcome: traffic.Requeued},
-	3: {Verb: "reject", Outcome: traffic.Refused},
+	3: {Verb: "reject", Outcome: traffic.Refused, Fate: runs.Archived},
 }
 
 // acquiredRecord is a followed record that a member of a share group holds.

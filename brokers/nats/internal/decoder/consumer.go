@@ -24,7 +24,7 @@ const (
 var (
 	acked      = traffic.Answer{Verb: "ack", Outcome: traffic.Acked}
 	naked      = traffic.Answer{Verb: "nak", Outcome: traffic.Requeued}
-	terminated = traffic.Answer{Verb: "term", Outcome: traffic.Refused}
+	terminated = traffic.Answer{Verb: "term", Outcome: traffic.Refused, Fate: runs.Terminated}
 )
 
 // consumer is a JetStream consumer. Its settings are known if a client has created it or asked about it.
