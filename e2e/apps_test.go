@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // The test binary can also be an app that brings its own queues: PROGRAM app-on-PRODUCT HABIT ADDRESS.
@@ -79,12 +81,17 @@ func (c appCase) run(t *testing.T, product string, brokerFlags ...string) appChe
 	return checkAppIn(t, "../examples/payloads", product, args)
 }
 
-// try runs the check as a parallel subtest.
-func (c appCase) try(t *testing.T, product string) {
-	t.Run(c.habit+" "+c.flags, func(t *testing.T) {
-		t.Parallel()
-		c.require(t, c.run(t, product))
-	})
+// tryApps checks each as a subtest. A check mostly waits, so more run at once than -parallel would allow.
+func tryApps(t *testing.T, product string, cases ...appCase) {
+	var checks errgroup.Group
+	checks.SetLimit(8)
+	for _, c := range cases {
+		checks.Go(func() error {
+			t.Run(c.habit+" "+c.flags, func(t *testing.T) { c.require(t, c.run(t, product)) })
+			return nil
+		})
+	}
+	_ = checks.Wait()
 }
 
 func (c appCase) require(t *testing.T, checked appCheck) {

@@ -18,7 +18,7 @@ import (
 
 func TestLabCheckFindsWhatARabbitMQAppDoes(t *testing.T) {
 	t.Parallel()
-	for _, c := range []appCase{
+	tryApps(t, "rabbitmq", []appCase{
 		{"default-vhost", "", deadLettered, 1, "", "read back from orders.dlq"},
 		{"topic", "", deadLettered, 1, "", "read back from orders.dlq"},
 		{"delay-queue", "", deadLettered, 3, "", "after 3 attempts"},
@@ -33,9 +33,7 @@ func TestLabCheckFindsWhatARabbitMQAppDoes(t *testing.T) {
 		{"short-ttl", "", lost, 1, "discarded", "no copy is kept"},
 		{"one-at-a-start", "", deadLettered, 1, "", "read back from orders.dlq"},
 		{"auto-delete", "--kill-after 500ms", lost, -1, "not-durable", "did not come again"},
-	} {
-		c.try(t, "rabbitmq")
-	}
+	}...)
 }
 
 func TestLabCheckFailsADeadLetterThatIsNotSafe(t *testing.T) {
@@ -65,17 +63,15 @@ func (c appCase) requireFailure(t *testing.T, checked appCheck) {
 
 func TestLabCheckFindsWhatAKafkaAppDoes(t *testing.T) {
 	t.Parallel()
-	for _, c := range []appCase{
+	tryApps(t, "kafka", []appCase{
 		{"new-protocol", "", deadLettered, 1, "", "read back from orders.dlt"},
 		{"share-release", "", runs.FindingExhausted, 5, "limit-reached", "after 5 attempts"},
-	} {
-		c.try(t, "kafka")
-	}
+	}...)
 }
 
 func TestLongCheckFindsWhatMoreKafkaAppsDo(t *testing.T) {
 	t.Parallel()
-	for _, c := range []appCase{
+	tryApps(t, "kafka", []appCase{
 		{"retry-topic", "", deadLettered, 2, "", "read back from orders.dlt"},
 		{"retry-topic-then-drop", "", lost, 2, "acked-on-failure", "by the app's consumer of orders-retry"},
 		{"aborted-dead-letter", "", lost, 1, "committed-past", "no copy is kept"},
@@ -85,9 +81,7 @@ func TestLongCheckFindsWhatMoreKafkaAppsDo(t *testing.T) {
 		{"share-release", "--kill-after 500ms", redone, -1, "", "got it again"},
 		{"latest", "--kill-after 500ms", lost, -1, "reset-to-latest", "began after it"},
 		{"seek", "--kill-after 500ms", redone, -1, "", "got it again"},
-	} {
-		c.try(t, "kafka")
-	}
+	}...)
 	t.Run("whole-batch", func(t *testing.T) {
 		t.Parallel()
 		c := appCase{"whole-batch", "", deadLettered, 1, "returned-with-consumer", "took good messages with it"}

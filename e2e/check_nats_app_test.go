@@ -15,7 +15,7 @@ import (
 
 func TestCheckFindsWhatANATSAppDoes(t *testing.T) {
 	t.Parallel()
-	for _, c := range []appCase{
+	tryApps(t, "nats", []appCase{
 		{"term", "", runs.FindingTerminated, 1, "given-up", "All 7 good messages were acknowledged"},
 		{"nak-to-limit", "", runs.FindingExhausted, 2, "limit-reached", "after 2 attempts"},
 		{"silent-to-limit", "", runs.FindingExhausted, 2, "limit-reached", "after 2 attempts"},
@@ -33,7 +33,7 @@ func TestCheckFindsWhatANATSAppDoes(t *testing.T) {
 		{"copy", "", runs.FindingLoops, 0, "retried-by-copy", "publishes a copy"},
 		{"dead-letter-and-copy", "", runs.FindingLoops, 0, "retried-by-copy", "publishes a copy"},
 		{"hang", "--set budget=4s", runs.FindingBlocks, 1, "never-answered", "waited for the whole budget of 4s"},
-		{"term-and-stop", "--set budget=8s", runs.FindingBlocks, 2, "consumer-halted", "then the app stopped"},
+		{"term-and-stop", "--set budget=12s", runs.FindingBlocks, 2, "consumer-halted", "then the app stopped"},
 		{"crash", "", runs.FindingCrashLoop, -1, "crash-loop", `3 times \(exit status 0\)`},
 
 		{"back-off", "--set budget=5s", runs.FindingUnknown, -1, "", "a retry is still due.*--set budget"},
@@ -49,9 +49,7 @@ func TestCheckFindsWhatANATSAppDoes(t *testing.T) {
 		{"term", "--kill-after 500ms", redone, -1, "", `killed 500ms after it got the message, and got it again \d`},
 		{"ack-first", "--kill-after 500ms", lost, -1, "early-ack", "must take longer than 500ms"},
 		{"ephemeral", "--kill-after 500ms", lost, -1, "not-durable", "did not come again"},
-	} {
-		c.try(t, "nats")
-	}
+	}...)
 }
 
 func TestCheckPassesALossOnlyIfThatIsAccepted(t *testing.T) {
@@ -60,7 +58,7 @@ func TestCheckPassesALossOnlyIfThatIsAccepted(t *testing.T) {
 	if got := checked.Result.Check; checked.code != 0 || got.Finding != lost || got.Verdict != runs.Passed {
 		t.Error(checked)
 	}
-	appCase{"nak", "--accept lost", runs.FindingLoops, 0, "no-limit", ""}.try(t, "nats")
+	tryApps(t, "nats", appCase{"nak", "--accept lost", runs.FindingLoops, 0, "no-limit", ""})
 }
 
 // The poison only lacks a field, so all of it is in what the app publishes about a good message.

@@ -179,7 +179,8 @@ func (h *appHost) Publish(ctx context.Context, message hosting.Message) (key str
 		msg.Header.Add(header.Name, header.Value)
 	}
 	if limit := h.control.Conn().MaxPayload(); int64(msg.Size()) > limit {
-		return "", brokers.Invalid("a message has %d bytes, and the server takes %d; give a smaller payload", msg.Size(), limit)
+		const tooLarge = "a message has %d bytes, and the server takes %d; give a smaller payload"
+		return "", brokers.Invalid(tooLarge, msg.Size(), limit)
 	}
 	if h.isCore() {
 		if err := h.control.Conn().PublishMsg(msg); err != nil {

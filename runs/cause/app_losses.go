@@ -51,7 +51,7 @@ func appLosses() []appRule {
 		fits: func(c appCase) bool { return isLost(c) && c.wasKilled && c.wasAcked() },
 		explain: func(appCase) explanation {
 			return explanation{
-				why:    "If the handler was still at work, the app acknowledges too early, so the broker has nothing to send again.",
+				why:    "If the handler was still at work, the app acks too early, so the broker has nothing to send again.",
 				remedy: "acknowledge after the handler, as Celery does with task_acks_late",
 				price:  priceOfLateAck,
 			}

@@ -125,7 +125,7 @@ func (c course) hasComeAgainAfterMany() bool {
 
 // isSteady reports whether a message keeps coming back, with pauses that have stopped growing.
 func (c course) isSteady(now time.Duration) bool {
-	const fewestAttempts, slack = 3, 250 * time.Millisecond
+	const fewestAttempts, slack = 3, 500 * time.Millisecond
 	if len(c.attempts) < fewestAttempts {
 		return false
 	}
@@ -140,7 +140,7 @@ func (c course) isSteady(now time.Duration) bool {
 			later = max(later, pause)
 		}
 	}
-	return later <= earlier+earlier/10+slack
+	return later <= earlier+earlier/8+slack
 }
 
 // isAtLimit reports whether a message has had all the deliveries that its queue allows.

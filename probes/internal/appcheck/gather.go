@@ -110,7 +110,7 @@ func (t *trail) holdsDeadLetters(queue string) bool {
 	return hasWord(queue, t.work.Label(), deadLetterWords) || (!isForRetries && t.isSideQueue(queue, t.work.Queue))
 }
 
-// doubtAbout says why a copy on the broker may not be the end of a message's way from the work queue. It is mostly empty.
+// doubtAbout says why a copy on the broker may not be where the work queue's message has ended. It is mostly empty.
 func (t *trail) doubtAbout(c course) string {
 	queue := c.stored.Queue
 	isFromWork := !c.last.Outcome.IsAck() && t.isSideQueue(queue, t.work.Queue)
