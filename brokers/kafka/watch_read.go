@@ -66,6 +66,7 @@ func (d *driver) readConsumerMembers(ctx context.Context, id string, state *grou
 	if err != nil {
 		return err
 	}
+	state.isRebalancing = groups[id].State == "Reconciling"
 	for _, listed := range groups[id].Members {
 		state.addMember(listed.MemberID, listed.ClientID, listed.Assignment)
 	}
@@ -81,6 +82,7 @@ func (d *driver) readClassicMembers(ctx context.Context, id string, state *group
 	if groups[id].State == "Dead" {
 		return kerr.GroupIDNotFound
 	}
+	state.isRebalancing = groups[id].State == "PreparingRebalance"
 	for _, listed := range groups[id].Members {
 		var assigned kadm.TopicsSet
 		if assignment, ok := listed.Assigned.AsConsumer(); ok {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"ackscope/brokers"
@@ -74,6 +73,10 @@ func (g *groupWatcher) updateStall(at topicPartition, changes memberChanges) *st
 		s.heldSince = time.Now()
 		s.lastJoin = time.Time{}
 	}
+	// A watch that begins after the join still sees the rebalance that it has started.
+	if g.state.isRebalancing && s.lastJoin.IsZero() {
+		s.lastJoin = time.Now()
+	}
 	return s
 }
 
@@ -92,7 +95,7 @@ func (g *groupWatcher) warnOfStalls(
 ) {
 	const awaitsSession = "It may be waiting for a member that has died, until that one's session timeout (45s by default)"
 	state := g.state
-	groupWarning := ""
+	groupWarning, sessionWarning := "", ""
 	g.unassignedLag = ""
 	for _, at := range slices.SortedFunc(maps.Keys(state.partitions), compareTopicPartitions) {
 		s := g.updateStall(at, changes)
@@ -112,7 +115,7 @@ func (g *groupWatcher) warnOfStalls(
 			groupWarning = fmt.Sprintf(format, state.lag(), shownStall, awaitsSession)
 		case isAssigned && !s.lastJoin.IsZero():
 			const format = "A member has joined, and %s has stood for %s with its earlier one. %s."
-			groupWarning = fmt.Sprintf(format, at, shownStall, awaitsSession)
+			sessionWarning = fmt.Sprintf(format, at, shownStall, awaitsSession)
 		case isAssigned:
 			g.unassignedLag = fmt.Sprintf("a member has only just taken over %s, where a lag of %d stands", at, s.lag)
 		default:
@@ -126,6 +129,7 @@ func (g *groupWatcher) warnOfStalls(
 		w.Warn("stuck "+at.String(), partitionWarning)
 	}
 	w.Warn("no member", groupWarning)
+	w.Warn("session", sessionWarning)
 }
 
 // suspect marks a stall as suspect, and the first time reads its record if the user has asked for that.
@@ -146,20 +150,20 @@ func (g *groupWatcher) suspect(ctx context.Context, at topicPartition, s *stall)
 	case len(records) == 0:
 		s.record = "That offset has no record, as after compaction or a transaction."
 	default:
-		s.record = fmt.Sprintf("The record there has the key %s and the value %s.",
-			preview(records[0].Key), preview(records[0].Value))
+		s.record = fmt.Sprintf("The record there has %s and %s.",
+			preview("key", records[0].Key), preview("value", records[0].Value))
 	}
 }
 
 // preview quotes the start of a key or a value.
-func preview(data []byte) string {
-	if data == nil {
-		return "null"
+func preview(part string, data []byte) string {
+	switch {
+	case data == nil:
+		return "no " + part
+	case len(data) > traffic.PreviewSize:
+		return fmt.Sprintf("a %s that begins %q", part, data[:traffic.PreviewSize])
 	}
-	if len(data) > traffic.PreviewSize {
-		return strconv.Quote(string(data[:traffic.PreviewSize])) + "…"
-	}
-	return strconv.Quote(string(data))
+	return fmt.Sprintf("the %s %q", part, data)
 }
 
 // suspicion says where the culprit lies, and adds any harmless explanation.

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +14,7 @@ import (
 )
 
 // phase is how a group looks for a while. Its one partition stands at an offset, and members[0] holds it if isHeld.
+// A member with the id "joining" has started a rebalance.
 type phase struct {
 	lasts   time.Duration
 	offset  int
@@ -28,6 +30,7 @@ func warningsThrough(t *testing.T, phases ...phase) (ever, inForce string) {
 		g := &groupWatcher{stalls: map[topicPartition]*stall{}}
 		for _, p := range phases {
 			state := groupState{partitions: map[topicPartition]partitionState{}}
+			state.isRebalancing = slices.Contains(p.members, "joining")
 			for i, id := range p.members {
 				var assigned kadm.TopicsSet
 				if p.isHeld && i == 0 {
@@ -58,7 +61,7 @@ func warningsThrough(t *testing.T, phases ...phase) (ever, inForce string) {
 
 func TestTheWaitForADeadMembersSessionIsNoPoison(t *testing.T) {
 	const second = time.Second
-	// The classic protocol shows no assignment while it waits. The newer one leaves the partition with the dead member.
+	// While a group waits, some releases show no assignment, and others leave the partition with the dead member.
 	for _, isHeld := range []bool{false, true} {
 		ever, inForce := warningsThrough(t,
 			phase{2 * second, 3, true, []string{"dead"}},
@@ -69,6 +72,13 @@ func TestTheWaitForADeadMembersSessionIsNoPoison(t *testing.T) {
 		if strings.Contains(ever, "poison") || !strings.Contains(ever, "session timeout") || inForce != "" {
 			t.Errorf("it said %q, and still says %q", ever, inForce)
 		}
+	}
+}
+
+func TestAWatchThatBeginsDuringThatWaitCallsItNoPoisonEither(t *testing.T) {
+	ever, _ := warningsThrough(t, phase{40 * time.Second, 3, true, []string{"dead", "joining"}})
+	if strings.Contains(ever, "poison") || !strings.Contains(ever, "session timeout") {
+		t.Errorf("it said %q", ever)
 	}
 }
 

@@ -27,6 +27,8 @@ func compareTopicPartitions(a, b topicPartition) int {
 // groupState is a watched group at one moment.
 type groupState struct {
 	members []memberState // in order of ID
+	// isRebalancing is true while a classic or a consumer group waits for its members to take a new assignment.
+	isRebalancing bool
 	// partitions has those that are assigned to a member, and those for which the group has an offset.
 	partitions map[topicPartition]partitionState
 }
