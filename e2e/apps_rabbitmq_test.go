@@ -14,6 +14,9 @@ func appOnRabbitMQ(habit, address string) {
 		address = address[:strings.LastIndex(address, "/")]
 	}
 	channel := must(must(amqp.Dial(address)).Channel())
+	if habit == "expects-queue" {
+		must(channel.Consume("orders", "", false, false, false, false, nil))
+	}
 	private := must(channel.QueueDeclare("", false, true, true, false, nil)).Name
 	heartbeats := must(channel.Consume(private, "", true, false, false, false, nil))
 	go func() {

@@ -32,6 +32,7 @@ func TestLabCheckFindsWhatARabbitMQAppDoes(t *testing.T) {
 		{"gives-up-on-the-rest", "--accept lost", lost, 1, "", "took good messages with it, #2-6"},
 		{"short-ttl", "", lost, 1, "discarded", "no copy is kept"},
 		{"one-at-a-start", "", deadLettered, 1, "", "read back from orders.dlq"},
+		{"expects-queue", "", runs.FindingUnknown, -1, "", "It connected, but never consumed.*expects its queue"},
 		{"auto-delete", "--kill-after 500ms", lost, -1, "not-durable", "did not come again"},
 	}...)
 }
@@ -173,5 +174,27 @@ func TestLongCheckOnTheUsersOwnRabbitMQ(t *testing.T) {
 		amqpChannel(t, own.Address).QueueDeclarePassive("orders.dlq", true, false, false, false, nil),
 	); left.Messages != 1 {
 		t.Errorf("the dead-letter queue has %d messages", left.Messages)
+	}
+}
+
+func TestLongCheckOnTheUsersOwnKafka(t *testing.T) {
+	t.Parallel()
+	config := slices.Concat(oneNode, shortKafkaTimers, []string{"group.min.session.timeout.ms=500"})
+	address := startKafka(t, 1, nil, config...)[0].address
+	admin := kafkaAdmin(t, address)
+	t.Cleanup(admin.Close)
+	must(admin.CreateTopics(t.Context(), 1, 1, nil, "orders", "orders-retry", "orders.dlt"))
+	flags := []string{"--kafka", address, "--allow-publish", "--set", "budget=1m"}
+	first := appCase{"retry-topic", "", deadLettered, 2, "", "orders.dlt"}
+	first.require(t, first.run(t, "kafka", flags...))
+	// The first check's dead letter is still there, with the same payload.
+	second := appCase{"aborted-dead-letter", "", lost, 1, "committed-past", "no copy is kept"}
+	second.require(t, second.run(t, "kafka", flags...))
+
+	held := heldByKafka(t, address)
+	for _, name := range []string{"orders", "orders-retry", "orders.dlt", "billing"} {
+		if !slices.Contains(held, name) {
+			t.Errorf("the cluster has only %v", held)
+		}
 	}
 }

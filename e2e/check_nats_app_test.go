@@ -83,7 +83,7 @@ func TestCheckSaysHowAnAppGetsItsAddress(t *testing.T) {
 	args := []string{"--env", "NATS_URL", "--poison", "bad.json", "--", "sh", "-c", printBoth, "sh", "at={{url}}"}
 	checked := checkAppIn(t, "../examples/payloads", "nats", args)
 	checked.requireFinding(t, runs.FindingUnknown, "")
-	assertMatches(t, checked.Result.Check.Reason, `ended 3 times \(exit status 7\), and never consumed.*--env`)
+	assertMatches(t, checked.Result.Check.Reason, `ended 3 times \(exit status 7\)\. It never connected.*--env`)
 	url, _, _ := strings.Cut(checked.log, " ")
 	assertMatches(t, url, `^nats://127\.0\.0\.1:\d+$`)
 	assertContains(t, checked.log, url+" "+url+" at="+url+"\n")

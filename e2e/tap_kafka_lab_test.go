@@ -4,11 +4,14 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"ackscope/brokers/lab"
 	"ackscope/runs"
@@ -124,4 +127,21 @@ func testKafkaTap(t *testing.T, address string) {
 		keepDoing(t, func() { produce(6) })
 		tap.await(t, warns("A client has got past the proxy: the group bypass"))
 	})
+}
+
+// The tap itself has no login, so it cannot read the group's offsets.
+func TestLongATapPassesAKafkaLoginOn(t *testing.T) {
+	address, loginAddress := startKafkaWithUsers(t, []string{"reader"})
+	admin := kafkaAdmin(t, address)
+	t.Cleanup(admin.Close)
+	must(admin.CreateACLs(t.Context(), kadm.NewACLs().Topics("*").Groups("*").Operations(kadm.OpRead).
+		Allow("User:reader").ResourcePatternType(kadm.ACLPatternLiteral)))
+	tappedTopic(t, address, "private")(10)
+
+	tap, tapped := startTapWith(t, nil, "--kafka", loginAddress)
+	login := kgo.SASL(plain.Auth{User: "reader", Pass: "x"}.AsMechanism())
+	consumeAll(t, tapped, "private", false, login, kgo.ConsumerGroup("private"), kgo.DisableAutoCommit())
+	tap.await(t, hasAnswers(runs.Counters{"commit": 10}))
+	run := tap.await(t, warns("cannot read the groups' offsets.*--kafka-config"))
+	assertLacks(t, string(must(json.Marshal(run.Events))), `\u0000reader`)
 }

@@ -2,10 +2,12 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"ackscope/brokers"
 	"ackscope/brokers/kafka/internal/decoder"
@@ -32,12 +34,9 @@ func openTap(ctx context.Context, at brokers.Endpoint, options brokers.TapOption
 	if err != nil {
 		return nil, err
 	}
-	asking, cancel := context.WithTimeout(ctx, brokers.DialTimeout)
-	defer cancel()
-	d.features, err = readFeatures(asking, d.client)
-	if err != nil {
+	if err := d.learnVersion(ctx); err != nil {
 		d.client.Close()
-		return nil, explainDial(err)
+		return nil, err
 	}
 	p, err := newClusterProxy(d.access, options.Listen)
 	if err != nil {
@@ -45,6 +44,23 @@ func openTap(ctx context.Context, at brokers.Endpoint, options brokers.TapOption
 		return nil, err
 	}
 	return tapServer{driver: d, proxy: p, options: options}, nil
+}
+
+// learnVersion reads the cluster's features. It does so without a login too, unless one was given and is wrong.
+func (d *driver) learnVersion(ctx context.Context) error {
+	asking, cancel := context.WithTimeout(ctx, brokers.DialTimeout)
+	defer cancel()
+	found, err := readFeatures(asking, d.client)
+	isKnown := err == nil
+	wasHungUpOn := errors.As(err, new(*kgo.ErrFirstReadEOF))
+	if wasHungUpOn && d.access.login == nil {
+		found, isKnown = readFeaturesBeforeLogin(ctx, d.access)
+	}
+	if !isKnown {
+		return explainDial(err)
+	}
+	d.features = found
+	return nil
 }
 
 func (t tapServer) Address() string { return t.proxy.bootstrap.Addr().String() }

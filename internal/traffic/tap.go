@@ -28,6 +28,8 @@ type tap struct {
 // ToWitness returns the observer of a tap.
 func ToWitness(w *witness.Witness) Observer { return &tap{Witness: w, crashes: map[string]int{}} }
 
+func (t *tap) Connect() {}
+
 func (t *tap) Risk(name, text string) { t.Warn(name, text) }
 
 func (t *tap) Attach(s Subscription) Consumer {

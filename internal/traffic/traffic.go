@@ -27,6 +27,8 @@ func BodySizeOfTap(bodies bool) int {
 
 // Observer is told what passes through a proxy. Any goroutine may call it, and what it returns.
 type Observer interface {
+	// Connect reports a new connection of a client.
+	Connect()
 	// Attach reports a consumer that is ready for messages. It returns nil if that one is not to be followed.
 	Attach(Subscription) Consumer
 	// Warn raises a warning about the proxy or a connection under a name, or withdraws it if text is empty.

@@ -63,6 +63,10 @@ func DiffGiven(a, b runs.Header) []Difference {
 func diffOutcomes(a, b runs.Run) []Difference {
 	diffs := diffList{}
 	diffs.compare("check.verdict", checkVerdict(a.Result), checkVerdict(b.Result))
+	// An older check has no finding, which is no difference.
+	if inA, inB := checkFinding(a.Result), checkFinding(b.Result); inA != "" && inB != "" {
+		diffs.compare("check.finding", inA, inB)
+	}
 	diffs.compare("ended", string(a.Ended), string(b.Ended))
 
 	inEither := map[runs.Fate]int{}
@@ -100,6 +104,13 @@ func checkVerdict(result runs.Result) string {
 		return ""
 	}
 	return result.Check.Verdict
+}
+
+func checkFinding(result runs.Result) string {
+	if result.Check == nil {
+		return ""
+	}
+	return result.Check.Finding
 }
 
 func verbsUsed(result runs.Result) string { return strings.Join(sortedKeys(result.Answers), "; ") }

@@ -7,10 +7,10 @@ import (
 	"ackscope/runs"
 )
 
-func checkRun(verdict string) runs.Run {
+func checkRun(verdict, finding string) runs.Run {
 	return runs.Run{
 		Header: runs.Header{Kind: runs.Check},
-		Result: runs.Result{Check: &runs.Judgement{Verdict: verdict}},
+		Result: runs.Result{Check: &runs.Judgement{Verdict: verdict, Finding: finding}},
 	}
 }
 
@@ -31,9 +31,15 @@ func TestDiffOfTheUsersOwnConsumers(t *testing.T) {
 	}{
 		{
 			name: "two verdicts",
-			a:    checkRun(runs.Passed),
-			b:    checkRun(runs.Failed),
+			a:    checkRun(runs.Passed, ""),
+			b:    checkRun(runs.Failed, runs.FindingLoops),
 			want: []Difference{{"check.verdict", "pass", "fail"}},
+		},
+		{
+			name: "two findings",
+			a:    checkRun(runs.Failed, runs.FindingLost),
+			b:    checkRun(runs.Failed, runs.FindingLoops),
+			want: []Difference{{"check.finding", "lost", "loops"}},
 		},
 		{
 			name: "two verbs",

@@ -92,7 +92,7 @@ func errDoubt(among []traffic.Subscription) error {
 }
 
 // whyNoQueue says what the app did in the place of consuming from a queue that the check can publish to.
-func whyNoQueue(all []traffic.Subscription, named string, exits []Exit) string {
+func whyNoQueue(all []traffic.Subscription, named string, exits []Exit, hasConnected bool) string {
 	switch {
 	case len(candidates(all, named, func(string, string) bool { return false })) > 0:
 		return fmt.Sprintf("the app did not settle on one queue; it consumed from %s", labelsOf(all))
@@ -102,10 +102,14 @@ func whyNoQueue(all []traffic.Subscription, named string, exits []Exit) string {
 		return fmt.Sprintf("the app consumed only from private queues, %s; to check one of those, name it with --queue",
 			labelsOf(all))
 	}
-	const advice = "It must connect to the address that the check gives it: in ACKSCOPE_URL, " +
+	what := "never connected. It must use the address that the check gives it: in ACKSCOPE_URL, " +
 		"in the variable that --env names, or in the place of {{url}} in its arguments"
-	if len(exits) > 0 {
-		return fmt.Sprintf("the app %s, and never consumed anything. %s", describeExits(exits), advice)
+	if hasConnected {
+		what = "connected, but never consumed anything. If it expects its queue, topic or stream to exist, " +
+			"create that in the same command, or name a broker that has it"
 	}
-	return "the app never consumed anything. " + advice
+	if len(exits) > 0 {
+		return fmt.Sprintf("the app %s. It %s", describeExits(exits), what)
+	}
+	return "the app " + what
 }

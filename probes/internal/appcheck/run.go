@@ -158,7 +158,7 @@ func (c *Check) awaitQueue(ctx context.Context) (*traffic.Subscription, error) {
 		case len(found) > 1 && settledFor >= sideSettleTime:
 			return nil, errDoubt(found)
 		case worksElsewhere, keepsEnding, c.journal.Elapsed() > max(c.config.Budget, shortestStart):
-			c.journalJudgement(*unknown(whyNoQueue(ever, c.config.Queue, exits)))
+			c.journalJudgement(*unknown(whyNoQueue(ever, c.config.Queue, exits, c.trail.hasConnected.Load())))
 			return nil, nil
 		}
 	}

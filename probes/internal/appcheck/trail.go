@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"ackscope/internal/hosting"
@@ -23,6 +24,8 @@ type trail struct {
 	isAlone bool
 	// isSideQueue is that of the host.
 	isSideQueue func(queue, of string) bool
+
+	hasConnected atomic.Bool
 
 	mu        sync.Mutex
 	consumers []*consumer // those that are attached
@@ -71,6 +74,8 @@ type consumer struct {
 }
 
 var _ traffic.Observer = (*trail)(nil)
+
+func (t *trail) Connect() { t.hasConnected.Store(true) }
 
 func (t *trail) Attach(subscription traffic.Subscription) traffic.Consumer {
 	t.mu.Lock()

@@ -49,6 +49,7 @@ type exchange struct {
 
 // NewDecoder returns the decoder for one connection, to any node.
 func (c *Cluster) NewDecoder() proxy.Decoder {
+	c.options.Observer.Connect()
 	conn := &connection{cluster: c, fetchOffsets: map[Partition]int64{}, readers: map[Partition]*member{}}
 	conn.requests = splitter{wants: conn.wantsRequest, onFrame: conn.onRequest, onError: conn.warn}
 	conn.responses = splitter{wants: conn.wantsResponse, onFrame: conn.onResponse, onError: conn.warn}

@@ -33,6 +33,7 @@ type subscription struct {
 
 // NewDecoder returns the decoder for one connection.
 func (s *Server) NewDecoder() proxy.Decoder {
+	s.options.Observer.Connect()
 	conn := &connection{
 		server:        s,
 		subscriptions: map[string]*subscription{},

@@ -46,6 +46,7 @@ type decoder struct {
 
 // New returns the decoder for one connection. It changes no byte.
 func New(options Options) proxy.Decoder {
+	options.Observer.Connect()
 	d := &decoder{options: options, channels: map[uint16]*channel{}}
 	d.clientFramer = &framer{
 		protocolHeader: []byte(wire.ProtocolHeader),
