@@ -72,13 +72,18 @@ func (a *app) tapCommand() *cobra.Command {
 			return a.show(cmd.Context(), out, live)
 		},
 	}
-	var defaults []string
+	var byDefault string
+	var others []string
 	for _, p := range tappedProducts() {
-		defaults = append(defaults, p.Tap.Listen+" for "+p.Name)
+		if p.Tap.IsDefault {
+			byDefault = p.Tap.Listen
+		} else {
+			others = append(others, "for "+p.Name+", "+p.Tap.Listen)
+		}
 	}
 	out.addFlags(cmd)
-	cmd.Flags().StringVar(&options.Listen, "listen", "",
-		"the `ADDRESS` on loopback for your consumer; port 0 takes any free one (default "+strings.Join(defaults, ", ")+")")
+	cmd.Flags().StringVar(&options.Listen, "listen", byDefault,
+		"the `ADDRESS` on loopback for your consumer; port 0 takes any free one. Unless given: "+strings.Join(others, "; "))
 	cmd.Flags().BoolVar(&options.Bodies, "bodies", false,
 		"keep the first 200 bytes of the messages that are kept in detail")
 	cmd.Flags().DurationVar(&length, "for", 0, forUsage)
