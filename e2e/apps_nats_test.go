@@ -14,7 +14,9 @@ import (
 // appOnNATS consumes the subject orders.new. The stream ORDERS takes orders.>, and DEAD takes dead.>.
 func appOnNATS(habit, address string) {
 	ctx := context.Background()
-	conn := must(gonats.Connect(address))
+	// It ends with its connection, so that it cannot outlive the test.
+	exit := gonats.ClosedHandler(func(*gonats.Conn) { os.Exit(1) })
+	conn := must(gonats.Connect(address, gonats.NoReconnect(), exit))
 	must(conn.Subscribe("health", func(*gonats.Msg) {}))
 	if habit == "core" {
 		must(conn.Subscribe("orders.*", func(m *gonats.Msg) { _ = charge(m.Data) }))

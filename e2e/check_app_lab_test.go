@@ -66,7 +66,6 @@ func TestLabCheckFindsWhatAKafkaAppDoes(t *testing.T) {
 	t.Parallel()
 	tryApps(t, "kafka", []appCase{
 		{"new-protocol", "", deadLettered, 1, "", "read back from orders.dlt"},
-		{"share-release", "", runs.FindingExhausted, 5, "limit-reached", "after 5 attempts"},
 	}...)
 }
 
@@ -77,6 +76,7 @@ func TestLongCheckFindsWhatMoreKafkaAppsDo(t *testing.T) {
 		{"retry-topic-then-drop", "", lost, 2, "acked-on-failure", "by the app's consumer of orders-retry"},
 		{"aborted-dead-letter", "", lost, 1, "committed-past", "no copy is kept"},
 		{"seek", "", runs.FindingBlocks, 0, "retry-in-place", "blocks its partition"},
+		{"share-release", "", runs.FindingExhausted, 5, "limit-reached", "after 5 attempts"},
 		{"share-reject", "", runs.FindingTerminated, 1, "given-up", "with reject"},
 		{"share-accept", "", lost, 1, "acked-on-failure", "was acknowledged"},
 		{"share-release", "--kill-after 500ms", redone, -1, "", "got it again"},

@@ -115,9 +115,7 @@ func forExamples(t *testing.T, names []string, test func(example, *testing.T)) {
 
 func TestLabCheckOfSomeExamples(t *testing.T) {
 	t.Parallel()
-	forExamples(t, []string{
-		"pika_default.py", "pika_retry_cycle_fixed.py", "celery_default.py", "confluent_close.py", "natspy_fixed.py",
-	}, example.checkWithPoison)
+	forExamples(t, []string{"celery_default.py", "confluent_close.py", "natspy_fixed.py"}, example.checkWithPoison)
 }
 
 func TestLongExamplesWithPoison(t *testing.T) {
