@@ -78,6 +78,10 @@ func (c *Check) journalFates(e evidence, finding string) {
 	for _, course := range e.courses {
 		key := witnessKey(course.number)
 		isGoodAndDone := course.isHandled() && !e.poison().Is(course.number) && finding != runs.FindingLost
+		var openFate runs.Fate
+		if course.isOpen() {
+			openFate = e.openFate(course, finding)
+		}
 		switch fate := e.fate(course); {
 		case isGoodAndDone:
 		case course.number == e.poison().N && !course.isOpen() && finding == runs.FindingUnknown:
@@ -85,10 +89,10 @@ func (c *Check) journalFates(e evidence, finding string) {
 		case fate != "":
 			w.RetractAck(key)
 			w.Judge(key, fate, "it "+e.describeEnd(course))
-		case course.isOpen() && e.openFate(course, finding) == runs.Blocked:
+		case openFate == runs.Blocked:
 			w.Judge(key, runs.Blocked, fmt.Sprintf("it waits behind #%d", e.poison().N))
-		case course.isOpen() && e.openFate(course, finding) != "":
-			w.Judge(key, e.openFate(course, finding), "it "+e.describeNow(course))
+		case openFate != "":
+			w.Judge(key, openFate, "it "+e.describeNow(course))
 		}
 	}
 	w.Close()

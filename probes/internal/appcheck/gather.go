@@ -72,7 +72,7 @@ func (t *trail) gather(e evidence, stored []storedCopy, outputs []string) eviden
 		e.courses[e.poison().N].place = due
 	}
 	for _, other := range e.survey.Stored {
-		if hasWord(other.Queue, t.work.Label(), deadLetterWords) && len(stored) == 0 {
+		if t.isNamedWith(other.Queue, deadLetterWords) && len(stored) == 0 {
 			e.unrecognisedIn = other.Queue
 		}
 	}
@@ -104,10 +104,15 @@ func (t *trail) courseOf(m *message, exits []Exit) course {
 	return c
 }
 
+// isNamedWith reports whether a queue's name has one of the words, which the work queue's name does not.
+func (t *trail) isNamedWith(queue string, words []string) bool {
+	return hasWord(queue, t.work.Label(), words)
+}
+
 // holdsDeadLetters goes by a queue's name, or by what the wire shows.
 func (t *trail) holdsDeadLetters(queue string) bool {
-	isForRetries := hasWord(queue, t.work.Label(), retryWords)
-	return hasWord(queue, t.work.Label(), deadLetterWords) || (!isForRetries && t.isSideQueue(queue, t.work.Queue))
+	isForRetries := t.isNamedWith(queue, retryWords)
+	return t.isNamedWith(queue, deadLetterWords) || (!isForRetries && t.isSideQueue(queue, t.work.Queue))
 }
 
 // doubtAbout says why a copy on the broker may not be where the work queue's message has ended. It is mostly empty.
@@ -115,7 +120,7 @@ func (t *trail) doubtAbout(c course) string {
 	queue := c.stored.Queue
 	isFromWork := !c.last.Outcome.IsAck() && t.isSideQueue(queue, t.work.Queue)
 	switch {
-	case hasWord(queue, t.work.Label(), retryWords) && !hasWord(queue, t.work.Label(), deadLetterWords):
+	case t.isNamedWith(queue, retryWords) && !t.isNamedWith(queue, deadLetterWords):
 		return "by its name that is for retries, and the app does not consume it. Start what does in the same command"
 	case t.sharedWith != "" && !isFromWork:
 		return "the app's consumer of " + t.sharedWith + " got the poison too, and the copy may be that one's. " +
@@ -140,7 +145,7 @@ func (t *trail) sortCopies(all []storedCopy, outputs []string) map[int]copiesOnB
 		}
 	}
 	for _, stored := range all {
-		isDeadLetterQueue := hasWord(stored.Queue, t.work.Label(), deadLetterWords)
+		isDeadLetterQueue := t.isNamedWith(stored.Queue, deadLetterWords)
 		for _, m := range stored.owners(found) {
 			copies := found[m.number]
 			switch {
@@ -194,7 +199,7 @@ func (t *trail) outputs(survey hosting.Survey) (queues []string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, stored := range survey.Stored {
-		if !t.isOriginal(stored) && !hasWord(stored.Queue, t.work.Label(), sideWords) {
+		if !t.isOriginal(stored) && !t.isNamedWith(stored.Queue, sideWords) {
 			queues = append(queues, stored.Queue)
 		}
 	}

@@ -151,7 +151,7 @@ func (t *trail) isWork(s traffic.Subscription) bool {
 
 // isSide reports whether a subscription is named as one for retries or dead letters.
 func (t *trail) isSide(s traffic.Subscription) bool {
-	return hasWord(s.Label(), t.work.Label(), sideWords)
+	return t.isNamedWith(s.Label(), sideWords)
 }
 
 func (t *trail) noteActivity() {

@@ -42,7 +42,7 @@ func (t *trail) countLastSideTry(m *message, isBackAtWork bool) {
 	isFirstOfCopy := len(m.tries) < 2 || m.tries[len(m.tries)-2].arrival.Key != last.arrival.Key
 	// On a log, a consumer that is too early for a retry seeks back to it and pauses.
 	wasTooEarly := t.terms.Rules.Offsets && isFirstOfCopy && last.answer.Outcome == traffic.Requeued
-	wasHeld := isBackAtWork || wasTooEarly || hasWord(last.by.Label(), t.work.Label(), delayWords)
+	wasHeld := isBackAtWork || wasTooEarly || t.isNamedWith(last.by.Label(), delayWords)
 	if last.counts || wasHeld || t.holdsDeadLetters(last.by.Label()) {
 		return
 	}
