@@ -41,6 +41,8 @@ type Location struct {
 	Options []runs.Broker
 	// LabIsDown is true if StartLab would add to the options.
 	LabIsDown bool
+	// LabImitation names what the lab runs, if that only imitates the product.
+	LabImitation string
 }
 
 // Embedded is a broker that runs in this process: a real server, or a stand-in.

@@ -14,7 +14,7 @@ type Setup struct {
 	Product string
 	// Summary describes the setup in one line.
 	Summary string
-	// Keeps is true where storage keeps a message that has been handled.
+	// Keeps is true where storage keeps a message that has been handled. See also IsLog.
 	Keeps bool
 	// Offsets is true where a consumer keeps one offset instead of answering for each message.
 	Offsets bool
@@ -42,10 +42,16 @@ type Setup struct {
 	// RequeuesOnDisconnect is true where the broker takes back what a consumer holds as soon as its
 	// connection closes. Elsewhere those messages wait out a timeout.
 	RequeuesOnDisconnect bool
+	// RenewsLocks is true where a consumer's client renews the ack timeout by itself, so that a handler which
+	// hangs keeps its message for as long as the consumer lives.
+	RenewsLocks bool
 	// UsesOptionalFeature is true where Dial fails on a broker that runs without some plugin or feature.
 	UsesOptionalFeature bool
 	// Hosts is true where a reader is a Host, so that `check` can run the user's own consumer on it.
 	Hosts bool
+	// OnlyIfNamed is true of a setup that a suite gives a scenario only if its file names the setup. A file with no
+	// setup of its own then keeps the rows, and so the exit code, that it had before this setup was added.
+	OnlyIfNamed bool
 	// RealOnly is true where no embedded broker can play the setup.
 	RealOnly bool
 	// StandIns are the versions that have a stand-in.
@@ -76,6 +82,10 @@ type Setup struct {
 	// Dial reaches the broker for one run, or gives up within DialTimeout.
 	Dial func(ctx context.Context, at Endpoint) (Driver, error)
 }
+
+// IsLog is true where storage keeps what was handled, and each reader has its own position in that.
+// A queue that only keeps its finished messages is no log.
+func (s Setup) IsLog() bool { return s.Keeps && !s.OneReader }
 
 // Tracks says what a consumer keeps track of: one "offset", "each" message, or "none".
 func (s Setup) Tracks() string {

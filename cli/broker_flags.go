@@ -21,7 +21,7 @@ type brokerFlag struct {
 // addBrokerFlags gives every command each product's address flag, and its further flags.
 func addBrokerFlags(root *cobra.Command) (all []*brokerFlag) {
 	for _, p := range products.All() {
-		address := product.Flag{Name: p.Key(), Usage: p.AddressUsage, FromEnvironment: true}
+		address := product.Flag{Name: p.Flag(), Usage: p.AddressUsage, FromEnvironment: true}
 		all = append(all, addBrokerFlag(root, address))
 		for _, declared := range p.Flags {
 			all = append(all, addBrokerFlag(root, declared))

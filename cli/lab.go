@@ -30,23 +30,34 @@ func labBrokers() (keys []string) {
 	return keys
 }
 
+// usualLabBrokers names those that `lab up` starts if it is given no name.
+func usualLabBrokers() (keys []string) {
+	for _, p := range labProducts() {
+		if !p.Lab.OnRequest {
+			keys = append(keys, p.Key())
+		}
+	}
+	return keys
+}
+
 // brokerArgument is the optional argument of the lab's commands, as their help shows it.
 func brokerArgument() string { return "[" + strings.Join(labBrokers(), "|") + "]" }
 
 func labCommand() *cobra.Command {
 	var names, flags []string
 	for _, p := range labProducts() {
-		names = append(names, p.Name)
-		flags = append(flags, "--"+p.Key())
+		names = append(names, p.NameInLab())
+		flags = append(flags, "--"+p.Flag())
 	}
 	cmd := &cobra.Command{
 		Use:   "lab",
-		Short: "Run real " + listOf(names, "and") + " on this machine",
-		Long: "Run real " + listOf(names, "and") + " on free loopback ports, without root or Docker.\n" +
+		Short: "Run " + listOf(names, "and") + " on this machine",
+		Long: "Run " + listOf(names, "and") + " on free loopback ports, without root or Docker.\n" +
 			"While they are up, runs use them unless " + listOf(flags, "or") + " says otherwise.",
 		Example: examples(
 			"ackscope lab up",
 			"ackscope lab up kafka --kafka-version 4.4.0",
+			"ackscope lab up bullmq sqs",
 			"ackscope lab status --json",
 			"ackscope lab down",
 		),
@@ -63,9 +74,12 @@ func labUpCommand() *cobra.Command {
 	versions := map[string]*string{} // the value of each version flag, by broker
 	cmd := &cobra.Command{
 		Use:       "up " + brokerArgument(),
-		Short:     "Start the brokers, downloading them the first time",
+		Short:     "Start the brokers, downloading them the first time; with no name, " + listOf(usualLabBrokers(), "and"),
 		ValidArgs: labBrokers(),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				args = usualLabBrokers()
+			}
 			return forEachBroker(args, func(broker string) error {
 				options := lab.Options{
 					Progress: func(stage string) { printLines(os.Stderr, fmt.Sprintf("%-9s %s", broker, stage)) },
@@ -158,7 +172,11 @@ func labComposeCommand() *cobra.Command {
 }
 
 func printNode(broker string, node lab.Node) {
-	line := fmt.Sprintf("%-9s up, version %s, at %s", broker, node.Version, node.Address)
+	what := "version " + node.Version
+	if p, _ := products.Find(broker); p.NameInLab() != p.Name {
+		what = fmt.Sprintf("as %s %s (an imitation)", p.NameInLab(), node.Version)
+	}
+	line := fmt.Sprintf("%-9s up, %s, at %s", broker, what, node.Address)
 	if node.Management != "" {
 		line += ", management at " + node.Management
 	}

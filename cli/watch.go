@@ -43,6 +43,8 @@ func (a *app) watchCommand() *cobra.Command {
 			"ackscope watch nats ORDERS billing --nats-context staging",
 			"ackscope watch kafka billing --kafka localhost:9092 --for 30s --json",
 			"ackscope watch rabbitmq orders --rabbitmq-management http://localhost:15672",
+			"ackscope watch bullmq emails --redis redis://localhost:6379",
+			"ackscope watch sqs orders --sqs eu-west-1",
 		),
 		ValidArgs: keys,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -88,7 +90,7 @@ func (a *app) listEverywhere(ctx context.Context, asJSON bool) (failed error) {
 	for _, p := range watchedProducts() {
 		watcher, err := connector.Watch(ctx, p.Key())
 		if errors.Is(err, brokers.ErrUnnamed) {
-			unnamedFlags = append(unnamedFlags, "--"+cmp.Or(p.Watch.Flag, p.Key()))
+			unnamedFlags = append(unnamedFlags, "--"+cmp.Or(p.Watch.Flag, p.Flag()))
 			continue
 		}
 		if err == nil {

@@ -148,6 +148,18 @@ var campaignValues = map[string][]runs.KnobValue{
 	"commit":           {"each", "2", "5", "20ms", "300ms"},
 	"commit-on-revoke": {"false", "true"},
 	"poll-interval":    {"none", "200ms", "1s"},
+
+	"stalled-interval": {"100ms", "500ms"},
+	"max-stalled":      {"0", "1", "3"},
+	"handler":          {"async", "async", "blocking"},
+}
+
+// sqsValues replace campaignValues where SQS counts whole seconds, or ElasticMQ ignores the knob.
+var sqsValues = map[string][]runs.KnobValue{
+	"in-flight":   {"1", "2", "5", "10"},
+	"ack-timeout": {"1s"},
+	"retry-delay": {"1s"},
+	"ttl":         nil,
 }
 
 // shareGroupValues replace campaignValues where Kafka's share groups take fewer.
@@ -160,6 +172,9 @@ var shareGroupValues = map[string][]runs.KnobValue{
 // brokerValues returns values of a knob that the lab's brokers take. With none, the knob is not drawn.
 func brokerValues(setup brokers.Setup, knob string) []runs.KnobValue {
 	if values, differ := shareGroupValues[knob]; differ && setup.Name == "kafka-share" {
+		return values
+	}
+	if values, differ := sqsValues[knob]; differ && setup.Product == "SQS" {
 		return values
 	}
 	if knob == "retention" && setup.Compacts {

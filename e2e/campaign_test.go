@@ -192,6 +192,10 @@ func (c *campaign) brokerFlags(setup string, n *network) []string {
 		return []string{"--kafka", n.forward(c.nodes[lab.Kafka].Address)}
 	case lab.RabbitMQ:
 		return []string{"--rabbitmq", n.forwardRabbit(c.nodes[lab.RabbitMQ])}
+	case "bullmq":
+		return []string{"--redis", n.forwardURL(c.nodes[product].Address)}
+	case "sqs":
+		return []string{"--sqs", n.forwardURL(c.nodes[product].Address)}
 	}
 	return []string{"--nats", n.forward(c.nats)}
 }
@@ -203,6 +207,10 @@ func (c *campaign) held(setup string) []string {
 		return heldByKafka(c.t, c.nodes[lab.Kafka].Address)
 	case lab.RabbitMQ:
 		return heldByRabbitMQ(c.t, c.nodes[lab.RabbitMQ])
+	case "bullmq":
+		return heldByValkey(c.nodes[product].Address)
+	case "sqs":
+		return heldBySQS(c.t, c.nodes[product].Address)
 	}
 	return heldByNATS(c.t, c.nats)
 }

@@ -218,7 +218,7 @@ func (tr *trial) circumstances() checker.Circumstances {
 func (tr *trial) neededTheSilentLink() bool {
 	// These setups' clients have connections that a run can do without.
 	setup := tr.scenario.setup
-	if strings.HasPrefix(setup, "kafka") || setup == "rabbitmq-superstream" {
+	if strings.HasPrefix(setup, "kafka") || slices.Contains([]string{superStream, bullMQ, sqsStandard, sqsFIFO}, setup) {
 		return false
 	}
 	// A client that hung up on it before the exit has no more need of it, or has dialled again.

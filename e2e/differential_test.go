@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
 	"ackscope/probes"
 	"ackscope/runs"
@@ -32,13 +31,16 @@ func TestLabAgreesWithTheStandIns(t *testing.T) {
 	rabbitStandIn := byVersion(t, "embedded:4.2", "embedded:4.3")
 	rabbitDelaysRetries := byVersion(t, false, true)
 	store := runs.Store{Dir: t.TempDir()}
-	onLab := probes.Runner{Connector: connectorFor(connect.Choices{Kafka: "lab", RabbitMQ: "lab"}), Store: store}
+	onLab := probes.Runner{Connector: connectorWith(onTheLab...), Store: store}
 	onStandIn := probes.Runner{
-		Connector: connectorFor(connect.Choices{Kafka: "embedded", RabbitMQ: rabbitStandIn}),
+		Connector: connectorWith(append(slices.Clone(embedded), "--rabbitmq", rabbitStandIn)...),
 		Store:     store,
 	}
 
-	for broker, kinds := range map[string]kinds{lab.Kafka: kafkaKinds(), lab.RabbitMQ: rabbitKinds(rabbitDelaysRetries)} {
+	byBroker := map[string]kinds{
+		lab.Kafka: kafkaKinds(), lab.RabbitMQ: rabbitKinds(rabbitDelaysRetries), "bullmq": bullMQKinds(), "sqs": sqsKinds(),
+	}
+	for broker, kinds := range byBroker {
 		t.Run(broker, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(*seed, 0))
 			var together errgroup.Group
@@ -123,6 +125,6 @@ func (d drawn) describe(run runs.Run) string {
 	for _, e := range deliveries {
 		calls = append(calls, fmt.Sprintf("%d(%s)", e.Message.N, report.Counters(e.Counters)))
 	}
-	return fmt.Sprintf("fates %v %v, order %v, readers %v, stale %v\n\tcalls %s",
-		r.Fates, r.Unhandled, r.Order, r.ByReader, r.StaleKeys, strings.Join(calls, " "))
+	return fmt.Sprintf("fates %v %v, order %v, readers %v, stale %v, replayed %v\n\tcalls %s",
+		r.Fates, r.Unhandled, r.Order, r.ByReader, r.StaleKeys, r.Replayed, strings.Join(calls, " "))
 }

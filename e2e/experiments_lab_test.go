@@ -8,7 +8,6 @@ import (
 
 	"ackscope/brokers"
 	"ackscope/brokers/brokertest"
-	"ackscope/brokers/connect"
 	"ackscope/brokers/lab"
 	"ackscope/runs"
 )
@@ -17,7 +16,7 @@ import (
 
 func TestLabConforms(t *testing.T) {
 	defer requireNoLeftovers(t)
-	connector := connectorFor(connect.Choices{Kafka: "lab", RabbitMQ: "lab"})
+	connector := connectorWith(onTheLab...)
 	for _, setup := range connector.Setups() {
 		t.Run(setup.Name, func(t *testing.T) { brokertest.Run(t, connector, setup) })
 	}
@@ -36,7 +35,7 @@ func TestLabBeyondThePublishedResults(t *testing.T) {
 func TestLabTheWholeSuite(t *testing.T) {
 	defer requireNoLeftovers(t)
 	all := runJSON(t, append([]string{"suite", "--all"}, onTheLab...)...)
-	verifyAll(t, all, byVersion(t, extras, slices.Concat(classicExtras, superStreamExtras)))
+	verifyAll(t, all, byVersion(t, extras, slices.Concat(classicExtras, superStreamExtras, jobQueueExtras)))
 }
 
 func TestLabVariations(t *testing.T) {
@@ -108,7 +107,7 @@ func TestLabRejectedValueExits2(t *testing.T) {
 
 func TestLabBacksEveryClaimOfChoose(t *testing.T) {
 	defer requireNoLeftovers(t)
-	connector := connectorFor(connect.Choices{Kafka: "lab", RabbitMQ: "lab"})
+	connector := connectorWith(onTheLab...)
 	requireClaimsBacked(t, connector, func(s brokers.Setup) bool { return s.Product != "NATS" })
 }
 

@@ -7,7 +7,9 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,7 +27,7 @@ import (
 
 func TestLabIsCleanAfterASignal(t *testing.T) {
 	defer requireNoLeftovers(t)
-	setups := []string{"kafka-group", "kafka-share", "rabbitmq-quorum", "rabbitmq-stream", "rabbitmq-superstream"}
+	setups := []string{"kafka-group", "kafka-share", "rabbitmq-quorum", "rabbitmq-stream", superStream, bullMQ, sqsFIFO}
 	for _, setup := range setups {
 		t.Run(setup, func(t *testing.T) {
 			for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
@@ -44,15 +46,17 @@ func TestLabCleansUpAfterAKilledRunOnEverySetup(t *testing.T) {
 		"rabbitmq-quorum":      "",
 		"rabbitmq-stream":      "on-fail=set-aside",
 		"rabbitmq-superstream": "on-fail=set-aside partitions=2",
+		bullMQ:                 "",
+		sqsFIFO:                "",
 	} {
 		kill(t, setup, slices.Concat(onTheLab, setFlags(settings))...)
 	}
-	assertCount(t, mustExit(t, 0, "clean"), "removed", 16)
+	assertCount(t, mustExit(t, 0, "clean"), "removed", 19)
 }
 
-// disposableBrokers are a Kafka, a RabbitMQ and a NATS that a test may harm, all behind one network.
+// disposableBrokers are one of each product that a test may harm, all behind one network.
 type disposableBrokers struct {
-	choices   connect.Choices // their addresses through the network
+	addresses connect.Flags // through the network
 	network   *network
 	processes []*os.Process
 	held      func() []string // lists all that they hold
@@ -62,23 +66,40 @@ func startDisposableBrokers(t *testing.T) disposableBrokers {
 	kafka := startKafka(t, 1, nil, slices.Concat(oneNode, shortKafkaTimers)...)[0]
 	rabbit := startRabbit(t)
 	nats := startNATS(t)
+	valkey, valkeyProcess := startInOwnLab(t, "bullmq", "valkey")
+	elasticMQ, elasticMQProcess := startInOwnLab(t, "sqs", "elasticmq")
 	network := newNetwork(t)
 	return disposableBrokers{
-		choices: connect.Choices{
-			Kafka:    network.forward(kafka.address),
-			RabbitMQ: network.forwardRabbit(rabbit.Node),
-			NATS:     network.forward(nats.address),
+		addresses: connect.Flags{
+			"kafka":    network.forward(kafka.address),
+			"rabbitmq": network.forwardRabbit(rabbit.Node),
+			"nats":     network.forward(nats.address),
+			"redis":    network.forwardURL(valkey.Address),
+			"sqs":      network.forwardURL(elasticMQ.Address),
 		},
 		network:   network,
-		processes: []*os.Process{kafka.Process, rabbit.Process, nats.Process},
+		processes: []*os.Process{kafka.Process, rabbit.Process, nats.Process, valkeyProcess, elasticMQProcess},
 		held: func() []string {
-			return slices.Concat(heldByKafka(t, kafka.address), heldByRabbitMQ(t, rabbit.Node), heldByNATS(t, nats.address))
+			return slices.Concat(heldByKafka(t, kafka.address), heldByRabbitMQ(t, rabbit.Node), heldByNATS(t, nats.address),
+				heldByValkey(valkey.Address), heldBySQS(t, elasticMQ.Address))
 		},
 	}
 }
 
-func (d disposableBrokers) flags() []string {
-	return []string{"--kafka", d.choices.Kafka, "--rabbitmq", d.choices.RabbitMQ, "--nats", d.choices.NATS}
+// startInOwnLab starts a broker in a lab that ends with the test, and finds its process of that name.
+func startInOwnLab(t *testing.T, broker, process string) (lab.Node, *os.Process) {
+	own := lab.Lab{StateDir: t.TempDir(), CacheDir: lab.Default().CacheDir}
+	t.Cleanup(func() { must(own.Down(cleanUpContext(t), broker)) })
+	node := must(own.Up(t.Context(), broker, lab.Options{Progress: func(string) {}}))
+	pid := must(os.ReadFile(filepath.Join(own.StateDir, broker, process+".pid")))
+	return node, must(os.FindProcess(must(strconv.Atoi(string(pid)))))
+}
+
+func (d disposableBrokers) flags() (flags []string) {
+	for flag, address := range d.addresses {
+		flags = append(flags, "--"+flag, address)
+	}
+	return flags
 }
 
 func (d disposableBrokers) signal(signal os.Signal) {
@@ -89,7 +110,6 @@ func (d disposableBrokers) signal(signal os.Signal) {
 
 func TestLabALostBrokerGivesAnErrorAndNoVerdict(t *testing.T) {
 	d := startDisposableBrokers(t)
-	d.choices.Ledger = sharedLedger() // so that `ackscope clean` also knows the runs of this process
 	for _, fault := range []struct {
 		name       string
 		harm, mend func()
@@ -111,7 +131,7 @@ func TestLabALostBrokerGivesAnErrorAndNoVerdict(t *testing.T) {
 		})
 	}
 	// What the runs left on the killed brokers can never be cleaned, and must not trouble a later test.
-	if err := os.RemoveAll(d.choices.Ledger); err != nil {
+	if err := os.RemoveAll(sharedLedger()); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -119,7 +139,9 @@ func TestLabALostBrokerGivesAnErrorAndNoVerdict(t *testing.T) {
 // loseMidRun starts two runs on every setup, calls harm, and wants each run to report a lost broker.
 // One of the two is the real program. The other is in this process, where its goroutines can be counted.
 func (d disposableBrokers) loseMidRun(t *testing.T, harm func()) {
-	runner := probes.Runner{Connector: connect.New(d.choices, lab.Lab{}), Store: runs.Store{Dir: t.TempDir()}}
+	// With the shared ledger, `ackscope clean` also knows the runs of this process.
+	connector := connect.Open(connect.Config{Flags: d.addresses, Ledger: sharedLedger()})
+	runner := probes.Runner{Connector: connector, Store: runs.Store{Dir: t.TempDir()}}
 	poison := must(probes.FindExperiment("poison"))
 	knobs := runs.Knobs{"messages": "3000", "work": "200ms", "fail-on": "none", "budget": "1h"}
 	flags := slices.Concat(d.flags(), setFlags(report.Knobs(knobs)))

@@ -16,6 +16,8 @@ var further = slices.Concat(
 	kafkaIncidents,
 	natsIncidents,
 	streamIncidents,
+	bullMQIncidents,
+	sqsIncidents,
 )
 
 var moreExperiments = []row{
@@ -186,6 +188,7 @@ func testVariations(t *testing.T, brokerFlags ...string) {
 	testRows(t, queueVariations, brokerFlags...)
 	testRows(t, kafkaVariations, brokerFlags...)
 	testRows(t, natsVariations, brokerFlags...)
+	testRows(t, jobQueueVariations, brokerFlags...)
 }
 
 func TestVariationsWithNothingInstalled(t *testing.T) { testVariations(t, embedded...) }

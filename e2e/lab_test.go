@@ -25,7 +25,7 @@ import (
 var (
 	kafkaVersion = flag.String("kafka-version", "", "the Kafka that the lab starts")
 	// onTheLab are the flags that choose the lab's brokers.
-	onTheLab = []string{"--kafka", "lab", "--rabbitmq", "lab"}
+	onTheLab = []string{"--kafka", "lab", "--rabbitmq", "lab", "--redis", "lab", "--sqs", "lab"}
 )
 
 func init() { wrapTests = withLab }
@@ -37,7 +37,7 @@ func withLab(tests func() int) (code int) {
 		downCode := labCommand("down")
 		code = cmp.Or(code, downCode)
 	}()
-	if upCode := labCommand("up", "--kafka-version", *kafkaVersion); upCode != 0 {
+	if upCode := labCommand("up", lab.Kafka, lab.RabbitMQ, "bullmq", "sqs", "--kafka-version", *kafkaVersion); upCode != 0 {
 		return upCode
 	}
 	return tests()
@@ -73,9 +73,22 @@ func byVersion[T any](t testing.TB, before43, from43 T) T {
 	return from43
 }
 
+func privateLab() lab.Lab {
+	return lab.Lab{StateDir: filepath.Join(scratch, "state", "ackscope", "lab")}
+}
+
 // connectorFor returns a connector that knows the private lab, for tests that run in this process.
 func connectorFor(choices connect.Choices) *connect.Connector {
-	return connect.New(choices, lab.Lab{StateDir: filepath.Join(scratch, "state", "ackscope", "lab")})
+	return connect.New(choices, privateLab())
+}
+
+// connectorWith takes the flags that choose the brokers, such as onTheLab.
+func connectorWith(brokerFlags ...string) *connect.Connector {
+	flags := connect.Flags{}
+	for pair := range slices.Chunk(brokerFlags, 2) {
+		flags[strings.TrimPrefix(pair[0], "--")] = pair[1]
+	}
+	return connect.Open(connect.Config{Flags: flags, Lab: privateLab()})
 }
 
 // sharedLedger returns the folder in which the tests' runs note what they create, for `ackscope clean`.
@@ -103,8 +116,8 @@ func TestLabUpIsSafeToRepeatAndDownTakesOneBroker(t *testing.T) {
 	if labCommand("up") != 0 {
 		t.Fatal("a second up fails")
 	}
-	if len(before) != 2 {
-		t.Fatalf("the lab had %+v, want two brokers", before)
+	if len(before) != 4 {
+		t.Fatalf("the lab had %+v, want four brokers", before)
 	}
 	after := labNodes(t)
 	if after[lab.Kafka] != before[lab.Kafka] || after[lab.RabbitMQ] != before[lab.RabbitMQ] {
@@ -115,7 +128,7 @@ func TestLabUpIsSafeToRepeatAndDownTakesOneBroker(t *testing.T) {
 	if labCommand("down", lab.RabbitMQ) != 0 {
 		t.Error("taking RabbitMQ down fails")
 	}
-	if up := slices.Collect(maps.Keys(labNodes(t))); !slices.Equal(up, []string{lab.Kafka}) {
+	if up := slices.Sorted(maps.Keys(labNodes(t))); !slices.Equal(up, []string{"bullmq", lab.Kafka, "sqs"}) {
 		t.Errorf("after taking RabbitMQ down, the lab has %v", up)
 	}
 	address := strings.TrimPrefix(before[lab.RabbitMQ].Address, "amqp://")

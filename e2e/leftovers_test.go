@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/gomodule/redigo/redis"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -24,8 +27,28 @@ func requireNoLeftovers(t *testing.T) {
 	t.Helper()
 	nodes := labNodes(t)
 	requireEmpty(t, func() []string {
-		return slices.Concat(heldByKafka(t, nodes[lab.Kafka].Address), heldByRabbitMQ(t, nodes[lab.RabbitMQ]))
+		return slices.Concat(
+			heldByKafka(t, nodes[lab.Kafka].Address), heldByRabbitMQ(t, nodes[lab.RabbitMQ]),
+			heldByValkey(nodes["bullmq"].Address), heldBySQS(t, nodes["sqs"].Address),
+		)
 	})
+}
+
+// heldByValkey lists every key.
+func heldByValkey(address string) []string {
+	conn := must(redis.DialURL(address))
+	defer conn.Close()
+	return must(redis.Strings(conn.Do("KEYS", "*")))
+}
+
+// heldBySQS lists the queues.
+func heldBySQS(t *testing.T, address string) []string {
+	return must(sqsClient(address).ListQueues(cleanUpContext(t), &sqs.ListQueuesInput{})).QueueUrls
+}
+
+func sqsClient(address string) *sqs.Client {
+	dummy := credentials.NewStaticCredentialsProvider("dummy", "dummy", "")
+	return sqs.New(sqs.Options{Region: "us-east-1", BaseEndpoint: &address, Credentials: dummy})
 }
 
 // heldByRabbitMQ lists queues and exchanges.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"net"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -61,6 +62,12 @@ func (n *network) forward(target string) (address string) {
 		}
 	}()
 	return address
+}
+
+// forwardURL is forward for an address with a scheme.
+func (n *network) forwardURL(target string) string {
+	scheme, address, _ := strings.Cut(target, "://")
+	return scheme + "://" + n.forward(address)
 }
 
 // readdress replaces an address in the two forms that the protocols have: the host with the port in four

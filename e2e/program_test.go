@@ -19,8 +19,10 @@ import (
 
 // This file has the helpers that run the program and read what it saved.
 
-// embedded are the flags that choose the embedded NATS, and the stand-ins for Kafka and RabbitMQ.
-var embedded = []string{"--kafka", "embedded", "--rabbitmq", "embedded", "--nats", "embedded"}
+// embedded are the flags that choose the embedded NATS, and the stand-ins for the others.
+var embedded = []string{
+	"--kafka", "embedded", "--rabbitmq", "embedded", "--nats", "embedded", "--redis", "embedded", "--sqs", "embedded",
+}
 
 // ackscope prepares a command that sees the private lab, and none of the user's brokers.
 func ackscope(args ...string) *exec.Cmd {
@@ -32,7 +34,11 @@ func ackscope(args ...string) *exec.Cmd {
 		"ACKSCOPE_KAFKA=", "ACKSCOPE_KAFKA_CONFIG=",
 		"ACKSCOPE_RABBITMQ=", "ACKSCOPE_RABBITMQ_MANAGEMENT=",
 		"ACKSCOPE_NATS=", "ACKSCOPE_NATS_CONTEXT=",
+		"ACKSCOPE_REDIS=", "ACKSCOPE_SQS=",
 		"ACKSCOPE_PREFIX=",
+		// No test may find the user's AWS account.
+		"AWS_EC2_METADATA_DISABLED=true", "AWS_CONFIG_FILE="+os.DevNull, "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull,
+		"AWS_PROFILE=", "AWS_ACCESS_KEY_ID=dummy", "AWS_SECRET_ACCESS_KEY=dummy", "AWS_SESSION_TOKEN=",
 	)
 	return cmd
 }

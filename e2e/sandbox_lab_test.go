@@ -31,6 +31,8 @@ func TestLabSandboxTellsQueueFromLogAndItsExportHolds(t *testing.T) {
 		"rabbitmq-stream":      log,
 		"rabbitmq-superstream": log,
 		"kafka-group":          log,
+		bullMQ:                 {"is kept as completed", "gets nothing from before", "put back in the queue"},
+		sqsStandard:            append(queue, "gets nothing from before", "The broker does not notice"),
 		"kafka-share":          {"The log keeps #", "still gets everything"},
 	} {
 		t.Run(setup, func(t *testing.T) {

@@ -95,7 +95,7 @@ func fetchKafka(t *testing.T, version string) (libs string) {
 	cache := lab.Default().CacheDir
 	libs = filepath.Join(cache, "kafka-"+version, "libs")
 	fetch := exec.Command("mvn", "--batch-mode", "--quiet", "--file", "../brokers/kafka/labfiles/pom.xml",
-		"-Dmaven.repo.local="+filepath.Join(cache, "maven"), "-Dkafka.version="+version,
+		"-Dmaven.repo.local="+filepath.Join(cache, "maven"), "-Dserver.version="+version,
 		"-DincludeScope=runtime", "-DoutputDirectory="+libs, "dependency:copy-dependencies")
 	if output, err := fetch.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)

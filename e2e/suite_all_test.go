@@ -14,7 +14,7 @@ const (
 )
 
 // extras has a row for each preset that runs only under `suite --all`.
-var extras = slices.Concat(classicExtras, classicTimeouts, superStreamExtras)
+var extras = slices.Concat(classicExtras, classicTimeouts, superStreamExtras, jobQueueExtras)
 
 var classicExtras = []row{
 	{"replay", classic, "", replays(0)},
@@ -99,7 +99,7 @@ func TestTheWholeSuiteWithNothingInstalledPassesOverWhatHasNoBroker(t *testing.T
 		requireResultFollowsFromEvents(t, run)
 		all = append(all, run)
 	}
-	verifyAll(t, all, classicExtras)
+	verifyAll(t, all, slices.Concat(classicExtras, jobQueueExtras))
 }
 
 func TestTheOlderStandInTimesOutAClassicQueuesConsumer(t *testing.T) {

@@ -20,15 +20,15 @@ import (
 
 // This file tests `ackscope watch` on a real RabbitMQ.
 
-// recordMethods starts a proxy in front of an HTTP API. It returns the proxy's URL,
-// and a function that lists the methods of the requests so far, each once.
-func recordMethods(t *testing.T, api string) (proxyURL string, methods func() []string) {
+// recordRequests starts a proxy in front of an HTTP API. It returns the proxy's URL,
+// and a function that lists the kinds of the requests so far, each once.
+func recordRequests(t *testing.T, api string, kindOf func(*http.Request) string) (proxyURL string, kinds func() []string) {
 	var mu sync.Mutex
 	seen := map[string]bool{}
 	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(api)))
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
-		seen[r.Method] = true
+		seen[kindOf(r)] = true
 		mu.Unlock()
 		forward.ServeHTTP(w, r)
 	}))
@@ -48,7 +48,7 @@ func TestLabWatchSpotsALoopingQueueAndNoOther(t *testing.T) {
 	keepDoing(t, func() { _ = busy.Publish("", "busy", false, false, amqp.Publishing{Body: []byte("fine")}) })
 
 	// Only the watches use this proxy, and they are given no other way to the broker.
-	api, methodsSent := recordMethods(t, node.Management)
+	api, methodsSent := recordRequests(t, node.Management, func(r *http.Request) string { return r.Method })
 	watches := map[string]observer{}
 	for _, queue := range []string{"looping", "busy", "idle"} {
 		startConsumer(t, pika("nack"), "ACKSCOPE_URL="+node.Address, "ACKSCOPE_QUEUE="+queue)

@@ -36,6 +36,7 @@ func (c *Consumer) clone() *Consumer {
 	clone.Paused = slices.Clip(c.Paused)
 	clone.Answers = slices.Clone(c.Answers)
 	clone.Lines = slices.Clone(c.Lines)
+	clone.running = slices.Clone(c.running)
 	return &clone
 }
 

@@ -19,7 +19,7 @@ type Consumer struct {
 	Partitions   []int         // its assignment
 	Paused       []int         // the partitions that it has paused
 	Hung         bool          // whether its handler hangs and so stalls its partitions; needs Rules.Offsets
-	Holding      OptInt        // the message that its handler is working on
+	Holding      OptInt        // the message that its handler is working on; of several, the latest
 	Since        time.Duration // when it last joined, got a message or answered
 	Deliveries   int           // calls of its handler, in all passes
 	LargestFetch int           // the most messages that it got in one fetch
@@ -29,6 +29,9 @@ type Consumer struct {
 
 	hungOn     int  // how many deliveries it has chosen never to answer, since it last joined
 	concurrent bool // whether it may be given a message before it has answered the last
+	// hasHandlers is true if it runs several handlers at once. running then has their messages, the oldest first.
+	hasHandlers bool
+	running     []int
 }
 
 // Answer counts how often a consumer sent one verb.
@@ -56,6 +59,30 @@ type Line struct {
 // Busy reports whether the consumer is working on a message, or has hung on one.
 func (c *Consumer) Busy() bool { return c.Holding.Set || c.hungOn > 0 }
 
+// inHand lists the messages that its handlers are working on.
+func (c *Consumer) inHand() []int {
+	if !c.hasHandlers && c.Holding.Set {
+		return []int{c.Holding.N}
+	}
+	return c.running
+}
+
+// isWorkingOn reports whether one of its handlers has the message.
+func (c *Consumer) isWorkingOn(message int) bool {
+	return c.Holding.Is(message) || slices.Contains(c.running, message)
+}
+
+// endWork notes that a handler is done with a message.
+func (c *Consumer) endWork(message int) {
+	if i := slices.Index(c.running, message); i >= 0 {
+		c.running = slices.Delete(c.running, i, i+1)
+	}
+	c.Holding = OptInt{}
+	if len(c.running) > 0 {
+		c.Holding = Int(c.running[len(c.running)-1])
+	}
+}
+
 // apply updates the consumer with one of its own events.
 func (c *Consumer) apply(e Event) {
 	switch e.Kind {
@@ -72,6 +99,7 @@ func (c *Consumer) apply(e Event) {
 		c.Hung = false
 		c.hungOn = 0
 		c.Holding = OptInt{}
+		c.running = nil
 		c.Paused = nil
 		c.addNote(e.At(), e.Text)
 	case KindAssign:
@@ -81,6 +109,9 @@ func (c *Consumer) apply(e Event) {
 		c.Deliveries++
 		c.LargestFetch = max(c.LargestFetch, e.Count)
 		c.Holding = e.Message
+		if c.hasHandlers {
+			c.running = append(c.running, e.Message.N)
+		}
 		c.Since = e.At()
 		c.addLine(Line{
 			At:       e.At(),
@@ -119,7 +150,7 @@ func (c *Consumer) applyAnswer(e Event, count int) {
 	if failed && e.Verb == VerbHang {
 		c.hungOn += count
 	}
-	c.Holding = OptInt{}
+	c.endWork(e.Message.N)
 	c.Since = e.At()
 
 	index := c.unansweredLine(e.Message.N)

@@ -100,12 +100,21 @@ func (r *Reader) isLooping(message int) bool {
 func (t *Tally) isBlocked(r *Reader, message int) bool {
 	partition := t.Placement(message).Partition
 	if !r.Rules.Offsets {
-		return r.isStarvedByLoop() || r.isFullOfUnanswered() || r.Halted(partition)
+		return r.isStarvedByLoop() || r.isFullOfUnanswered() || r.Halted(partition) || t.isBehindItsKey(r, message)
 	}
 	blocksThis := func(failed int) bool {
 		return failed < message && t.isBlocking(r, failed) && t.Placement(failed).Partition == partition
 	}
 	return slices.ContainsFunc(r.Troubled, blocksThis) || r.Halted(partition)
+}
+
+// isBehindItsKey reports whether a queue that keeps each key's order has an open, failed message ahead of this one.
+func (t *Tally) isBehindItsKey(r *Reader, message int) bool {
+	isAhead := func(failed int) bool {
+		hasSameKey := t.Placement(failed).Key == t.Placement(message).Key
+		return failed < message && hasSameKey && r.Progress(failed).Failures > 0 && !r.Progress(failed).Resolved()
+	}
+	return r.Rules.InOrderByKey && slices.ContainsFunc(r.Troubled, isAhead)
 }
 
 // isStarvedByLoop reports whether the reader gets nothing but looping messages. A loop holds other

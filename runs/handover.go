@@ -85,8 +85,8 @@ func (r *Reader) abandonOnLeave(consumer *Consumer, leave Event) {
 				r.abandoned[message] = byLeaving
 			}
 		}
-		if consumer.Holding.Set {
-			r.abandoned[consumer.Holding.N] = byLeaving
+		for _, message := range consumer.inHand() {
+			r.abandoned[message] = byLeaving
 		}
 	}
 }
@@ -136,7 +136,7 @@ func (c Counters) anyAbove(others Counters) bool {
 
 // runningLine returns the log line of a message that the consumer's handler is working on, or nil.
 func (c *Consumer) runningLine(message int) *Line {
-	if !c.Holding.Is(message) {
+	if !c.isWorkingOn(message) {
 		return nil
 	}
 	index := c.unansweredLine(message)

@@ -27,6 +27,8 @@ type Plan struct {
 	Storage Storage `json:"storage,omitempty"`
 	// Requeues is true if the broker takes back at once what a consumer holds when it goes. It is set with Storage.
 	Requeues bool `json:"requeues,omitempty"`
+	// KeepsHandled is true of a Queue that stores a message after its ack too. It is set with Storage.
+	KeepsHandled bool `json:"keeps_handled,omitempty"`
 	// Stepped is true if each handler waits for a step before it answers, as in a sandbox.
 	// How long the handlers take then says nothing about the broker.
 	Stepped bool `json:"stepped,omitempty"`
@@ -63,13 +65,21 @@ type Rules struct {
 	Prefetch int `json:"prefetch,omitempty"`
 	// MaxUnanswered is the same for all the reader's consumers together.
 	MaxUnanswered int `json:"max_unanswered,omitempty"`
+	// Concurrency is how many handlers a consumer runs at once, if that is more than one.
+	Concurrency int `json:"concurrency,omitempty"`
+	// Stalls is how many more deliveries a message may get, beyond Deliveries, for the locks that it loses.
+	Stalls int `json:"stalls,omitempty"`
+	// InOrderByKey is true of a queue that gives out nothing from behind an unfinished message with the same key.
+	InOrderByKey bool `json:"in_order_by_key,omitempty"`
+	// Renews is true if a consumer's client renews the timeout by itself, for as long as a handler runs.
+	Renews bool `json:"renews,omitempty"`
 }
 
 // Tolerated returns the number of attempts past which a message counts as looping: what the limit
 // allows, or DetailedAttempts if there is no limit.
 func (r Rules) Tolerated() int {
 	if r.Limit.Set {
-		return r.Deliveries
+		return r.Deliveries + r.Stalls
 	}
 	return DetailedAttempts
 }

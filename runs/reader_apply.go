@@ -8,9 +8,10 @@ import (
 // apply updates the reader with an event of one of its consumers. It must be called before the event
 // is applied to the consumer, which then forgets the message that it held.
 func (r *Reader) apply(consumer *Consumer, e Event) {
-	if e.Kind == KindLeave && consumer.Holding.Set {
-		held := consumer.Holding.N
-		r.updateProgress(held, func(p *Progress) { p.InHand = r.isHeldByAnother(consumer, held) })
+	if e.Kind == KindLeave {
+		for _, held := range consumer.inHand() {
+			r.updateProgress(held, func(p *Progress) { p.InHand = r.isHeldByAnother(consumer, held) })
+		}
 	}
 	if !e.Message.Set {
 		return
@@ -49,7 +50,7 @@ func (r *Reader) apply(consumer *Consumer, e Event) {
 // isHeldByAnother reports whether a member other than consumer is working on a message.
 func (r *Reader) isHeldByAnother(consumer *Consumer, message int) bool {
 	return slices.ContainsFunc(r.members, func(member *Consumer) bool {
-		return member != consumer && member.Holding.Is(message)
+		return member != consumer && member.isWorkingOn(message)
 	})
 }
 

@@ -117,15 +117,18 @@ func (h Header) IsObserved() bool { return h.Kind == Tap || h.Kind == Watch || h
 
 // Broker identifies the broker that a run used.
 type Broker struct {
+	// Product names what answered, which may be an imitation of the setup's product, such as ElasticMQ.
 	Product string `json:"product"`
+	// Version is empty for a service that has none, such as SQS.
 	Version string `json:"version"`
 	Source  Origin `json:"source"`
 }
 
 // String returns the label that goes with every result, such as "Kafka 4.3 (lab)".
 func (b Broker) String() string {
+	name := strings.TrimSpace(b.Product + " " + b.Version)
 	if b.Source == StandIn {
-		return fmt.Sprintf("stand-in for %s %s", b.Product, b.Version)
+		return "stand-in for " + name
 	}
-	return fmt.Sprintf("%s (%s)", strings.TrimSpace(b.Product+" "+b.Version), b.Source)
+	return fmt.Sprintf("%s (%s)", name, b.Source)
 }

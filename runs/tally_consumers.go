@@ -85,11 +85,13 @@ func (t *Tally) findConsumer(name string) *Consumer {
 
 // addConsumer adds a consumer at its first join, and makes it a member of its reader.
 func (t *Tally) addConsumer(join Event) *Consumer {
-	consumer := &Consumer{Name: join.Consumer, Reader: join.Reader, Team: join.Name, concurrent: t.Plan.Observed}
+	consumer := &Consumer{Name: join.Consumer, Reader: join.Reader, Team: join.Name}
 	t.Consumers = append(t.Consumers, consumer)
 	if reader := t.Pass().Reader(join.Reader); reader != nil {
 		reader.members = append(reader.members, consumer)
+		consumer.hasHandlers = reader.Rules.Concurrency > 1
 	}
+	consumer.concurrent = t.Plan.Observed || consumer.hasHandlers
 	return consumer
 }
 

@@ -9,7 +9,7 @@ func TestChooseNamesSetupsAndBacksItsClaims(t *testing.T) {
 	user.presses("right", "end", "l")
 	user.sees("belong on a log", "▸ kafka-group")
 	user.presses("tab", "end")
-	user.sees("It does not fit: it stores nothing")
+	user.sees("It does not fit: it is a single queue")
 	user.selects("nats-ordered")
 	user.presses("enter")
 	user.sees(`nats-ordered +3 of 3 backed`, `fits +✓`, `on NATS 2\S+ \(embedded\)`)

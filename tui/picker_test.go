@@ -154,7 +154,7 @@ func TestThePickerRunsAFileFromTheScenariosFolder(t *testing.T) {
 		"mine.TOML": "title = 'Is it 11?'\nsetup = 'nats-core'\nexpect.handled = 11",
 	})
 	user := startProgram(t)
-	user.sees("1 of 43")
+	user.sees("1 of 49")
 	user.selects("bad")
 	user.sees(`bad.toml:2: unknown key "titel"`)
 	user.presses("down")

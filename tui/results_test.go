@@ -23,7 +23,7 @@ func TestRecordingsAreListedAndOpen(t *testing.T) {
 
 	// With no lab up, a recording is run again on the stand-in for the release that it was made on.
 	user.presses("esc")
-	const firstQuorumPoison = 11 // the rows before it are those of replay, and of poison on Kafka
+	const firstQuorumPoison = 14 // the rows before it are those of replay, and of poison on Kafka
 	user.presses(slices.Repeat([]string{"down"}, firstQuorumPoison)...)
 	user.sees(`▸ recorded +poison +rabbitmq-quorum +RabbitMQ 4\.2`)
 	user.presses("enter")

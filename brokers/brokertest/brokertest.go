@@ -20,7 +20,8 @@ func Run(t *testing.T, connector brokers.Connector, setup brokers.Setup) {
 	}{
 		{"delivers what it confirmed, in order if it says so", deliversWhatItConfirmed},
 		{"is drained only when all is acknowledged", drainsOnlyWhenAcknowledged},
-		{"redelivers after the default verb, unless it stores nothing", redelivers},
+		{"redelivers after the default verb, unless it stores nothing or allows one delivery", redelivers},
+		{"redelivers below its limit", redeliversBelowItsLimit},
 		{"gives a verdict at its limit, or has none", honoursItsLimit},
 		{"resumes where the reader left off", resumes},
 		{"keeps what comes while nobody is there, unless it stores nothing", keepsForTheAbsent},
@@ -44,7 +45,9 @@ func Run(t *testing.T, connector brokers.Connector, setup brokers.Setup) {
 
 func deliversWhatItConfirmed(f *fixture) {
 	f.start(brokers.Limit{}, 5)
-	if got := f.driver.Broker(); got.Product != f.setup.Product || got.Version == "" || got.Source == "" {
+	got := f.driver.Broker()
+	lacksItsVersion := got.Version == "" && f.located.Version != ""
+	if got.Product != f.located.Product || lacksItsVersion || got.Source == "" {
 		f.Errorf("the broker calls itself %+v", got)
 	}
 	if got := len(f.recorded(runs.KindPublish)); got != 5 {
@@ -74,10 +77,28 @@ func redelivers(f *fixture) {
 	f.start(brokers.Limit{}, 1)
 	f.next()
 	f.must(f.consumer.Fail(f.ctx, f.setup.Verbs[0].Name))
-	if f.setup.Transient {
+	switch {
+	case f.setup.Transient:
 		f.requireVerdict(runs.Dropped)
-		return
+	case f.reader.Rules().Deliveries == 1:
+		f.requireVerdict(runs.Exhausted)
+	default:
+		f.requireRedelivery()
 	}
+}
+
+// redeliversBelowItsLimit also covers a setup whose default allows no second delivery.
+func redeliversBelowItsLimit(f *fixture) {
+	if !f.setup.HasKnob("limit") {
+		f.Skip("this setup has no limit")
+	}
+	f.start(brokers.Limit{Count: runs.Int(2)}, 1)
+	f.failTimes(1, f.setup.Verbs[0].Name)
+	f.requireRedelivery()
+}
+
+// requireRedelivery wants message 0 again, with the counters that the setup declares.
+func (f *fixture) requireRedelivery() {
 	again := f.next()
 	// A queue with no delivery limit has no need to count, and may only flag a redelivery.
 	mustCount := len(f.setup.Counters) > 0 && (f.setup.Offsets || f.setup.HasKnob("limit"))
@@ -144,6 +165,11 @@ func accountsFor(f *fixture, verb brokers.Verb) {
 	if verb.Name == runs.VerbIgnore {
 		f.requireBacklog("after a message was ignored")
 		f.leave()
+		f.join()
+	}
+	if verb.Name == runs.VerbHang && f.setup.RenewsLocks {
+		f.requireBacklog("while a handler hangs")
+		f.requireCrashHolding(0)
 		f.join()
 	}
 	if resumer, ok := f.reader.(brokers.Resumer); ok {

@@ -37,7 +37,7 @@ func crashesAfterAHang(f *fixture) {
 
 // crashesAfterATimeout covers a message that the broker has taken back, and that another consumer has acknowledged.
 func crashesAfterATimeout(f *fixture) {
-	if !f.setup.HasKnob("ack-timeout") {
+	if !f.setup.HasKnob("ack-timeout") || f.setup.RenewsLocks {
 		f.Skip("this setup takes no message back from a consumer that is alive")
 	}
 	f.settings.AckTimeout = time.Second

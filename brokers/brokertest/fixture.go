@@ -22,6 +22,7 @@ type fixture struct {
 	*testing.T
 	ctx      context.Context
 	setup    brokers.Setup
+	located  runs.Broker // what the connector has said that it would meet
 	journal  *runs.Journal
 	settings brokers.Settings
 
@@ -35,6 +36,7 @@ func newFixture(t *testing.T, connector brokers.Connector, setup brokers.Setup) 
 	ctx, cancel := context.WithTimeout(context.Background(), hangTimeout)
 	t.Cleanup(cancel)
 	f := &fixture{T: t, ctx: ctx, setup: setup, journal: runs.NewJournal()}
+	f.located = connector.Locate(setup).Broker
 	f.settings = brokers.Settings{Partitions: 1}
 	for _, knob := range setup.Knobs {
 		if knob.Definition != nil {

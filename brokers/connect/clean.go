@@ -136,7 +136,7 @@ func (c *Connector) remove(ctx context.Context, left Leftover, unreachable map[s
 	}
 	if !found {
 		return fmt.Errorf("nothing is dialled that you do not name; "+
-			"name that broker, with its login, as you did for the run (--%s)", s.product.Key())
+			"name that broker, with its login, as you did for the run (--%s)", s.product.Flag())
 	}
 	ctx, cancel := context.WithTimeout(ctx, removeTimeout)
 	defer cancel()

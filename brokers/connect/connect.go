@@ -32,7 +32,7 @@ type Config struct {
 // Flags are the values of the brokers' command-line flags, by name and without the dashes.
 // A switch that is on has the value "true".
 //
-// The flag that is named after a product, such as "kafka", takes an address, "lab", "embedded" or
+// A product's address flag, such as "kafka" or "redis", takes an address, "lab", "embedded" or
 // "embedded:VERSION". Without it, a setup meets the broker that a login file names, else the lab's when
 // one is up, else the embedded one.
 type Flags map[string]string
@@ -78,13 +78,16 @@ func (c *Connector) Locate(setup brokers.Setup) brokers.Location {
 		Err:       err,
 		LabIsDown: s.product.Lab != nil,
 	}
+	if inLab := s.product.NameInLab(); inLab != s.product.Name {
+		location.LabImitation = inLab
+	}
 	if chosen.Source == runs.Remote && setup.Guess != nil {
 		location.Guess = setup.Guess(chosen.at)
 	}
 	if s.fellBackFromLab(chosen) {
 		note := fmt.Sprintf("the lab's %s has stopped running, so this is the stand-in; "+
 			"`ackscope lab up %s` starts it again, and `ackscope lab down %[2]s` ends this note",
-			s.product.Name, s.product.Key())
+			s.product.NameInLab(), s.product.Key())
 		location.Notes = append(location.Notes, note)
 	}
 	for _, available := range s.targets(setup) {

@@ -62,7 +62,7 @@ func (s *selection) sharedEndpoint() (brokers.Endpoint, error) {
 	chosen, err := s.chosen(brokers.Setup{})
 	if err == nil && chosen.isEmbedded() {
 		return brokers.Endpoint{}, brokers.Unnamed(
-			"no %s is named; name the one that your consumers use with --%s", s.product.Name, s.product.Key())
+			"no %s is named; name the one that your consumers use with --%s", s.product.Name, s.product.Flag())
 	}
 	return chosen.at, err
 }

@@ -49,7 +49,7 @@ func (t target) isEmbedded() bool { return t.start != nil }
 
 func newSelection(p product.Product, config Config) *selection {
 	s := &selection{product: p, lab: config.Lab, flags: maps.Clone(config.Flags)}
-	s.choice = strings.TrimSpace(s.flags[p.Key()])
+	s.choice = strings.TrimSpace(s.flags[p.Flag()])
 
 	word, _, _ := strings.Cut(s.choice, ":")
 	if s.choice == choiceLab || word == choiceEmbedded {
@@ -67,7 +67,7 @@ func newSelection(p product.Product, config Config) *selection {
 func (s *selection) setups() []brokers.Setup {
 	var standIns []string
 	for _, embedded := range s.product.Embedded {
-		if embedded.Source == runs.StandIn {
+		if embedded.Source == runs.StandIn && embedded.Version != "" {
 			standIns = append(standIns, embedded.Version)
 		}
 	}
@@ -106,13 +106,13 @@ func (s *selection) resolverFor(address string) func() (target, error) {
 		at, notes, err := s.product.Resolve(at)
 		switch {
 		case err == nil:
-			broker := runs.Broker{Product: s.product.Name, Source: runs.Remote}
+			broker := runs.Broker{Product: s.product.NameAt(at), Source: runs.Remote}
 			return target{Broker: broker, choice: choiceOwn, at: at, notes: notes}, nil
 		case strings.HasPrefix(err.Error(), "--"):
 			return target{}, err // it names the flag that is at fault
 		}
 		// A malformed address is not repeated: nobody can tell which part of it is the password.
-		return target{}, fmt.Errorf("--%s: %w", s.product.Key(), err)
+		return target{}, fmt.Errorf("--%s: %w", s.product.Flag(), err)
 	})
 }
 
@@ -154,7 +154,7 @@ func (s *selection) targets(setup brokers.Setup) (targets []target) {
 		at := s.flagsIn(labScopes...)
 		at.Address = s.product.Lab.AddressOf(node)
 		at.Source = runs.Lab
-		broker := runs.Broker{Product: s.product.Name, Version: node.Version, Source: runs.Lab}
+		broker := runs.Broker{Product: s.product.NameInLab(), Version: node.Version, Source: runs.Lab}
 		targets = append(targets, target{Broker: broker, choice: choiceLab, at: at})
 	}
 	if setup.RealOnly {
@@ -163,7 +163,7 @@ func (s *selection) targets(setup brokers.Setup) (targets []target) {
 	for _, embedded := range s.product.Embedded {
 		targets = append(targets, target{
 			Broker: embedded.Broker,
-			choice: choiceEmbedded + ":" + embedded.Version,
+			choice: strings.TrimSuffix(choiceEmbedded+":"+embedded.Version, ":"),
 			at:     brokers.Endpoint{Source: embedded.Source},
 			start:  embedded.Start,
 		})
@@ -196,22 +196,22 @@ func (s *selection) chosen(setup brokers.Setup) (target, error) {
 }
 
 func (s *selection) whyUnavailable(setup brokers.Setup, choice string, embeddedForms []string) error {
-	name, key := s.product.Name, s.product.Key()
+	name, key, flag := s.product.Name, s.product.Key(), s.product.Flag()
 	switch {
 	case setup.RealOnly:
 		return brokers.Unsupported(
-			"%s has no stand-in and needs real %s; run `ackscope lab up %s`, or name a broker with --%[3]s",
-			setup.Name, name, key)
+			"%s has no stand-in and needs real %s; run `ackscope lab up %s`, or name a broker with --%s",
+			setup.Name, name, key, flag)
 	case choice != choiceLab:
 		return brokers.Invalid(
-			"--%s %s: the embedded forms of %s are %s", key, choice, name, strings.Join(embeddedForms, " and "))
+			"--%s %s: the embedded forms of %s are %s", flag, choice, name, strings.Join(embeddedForms, " and "))
 	case s.product.EmbedsRealServer() && s.product.Lab == nil:
-		return brokers.Invalid("the lab runs no %s, because the real server is built in; use --%s embedded", name, key)
+		return brokers.Invalid("the lab runs no %s, because the real server is built in; use --%s embedded", name, flag)
 	case s.product.Lab == nil:
-		return brokers.Invalid("the lab runs no %s; name a broker with --%s, or use --%[2]s embedded", name, key)
+		return brokers.Invalid("the lab runs no %s; name a broker with --%s, or use --%[2]s embedded", name, flag)
 	}
-	return fmt.Errorf(
-		"the lab's %s is not up; run `ackscope lab up %s`, or use the stand-in with --%[2]s embedded", name, key)
+	return fmt.Errorf("the lab's %s is not up; run `ackscope lab up %s`, or use the stand-in with --%s embedded",
+		s.product.NameInLab(), key, flag)
 }
 
 // fellBackFromLab is true where the stand-in is met only because the lab's broker has died.
@@ -222,7 +222,7 @@ func (s *selection) fellBackFromLab(chosen target) bool {
 
 // explainDial adds the address to an error of dialling, and a fix unless the error has one.
 func (s *selection) explainDial(at brokers.Endpoint, err error) error {
-	name, key := s.product.Name, s.product.Key()
+	name, key := s.product.NameAt(at), s.product.Key()
 	switch {
 	case errors.Is(err, brokers.ErrInvalid), errors.Is(err, brokers.ErrDenied), errors.Is(err, brokers.ErrUnsupported):
 		return fmt.Errorf("cannot use %s at %s: %w", name, at, err)
@@ -232,6 +232,6 @@ func (s *selection) explainDial(at brokers.Endpoint, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no answer within %s", brokers.DialTimeout)
 	}
-	return fmt.Errorf(
-		"cannot use %s at %s: %w; check that it is running, and the address given with --%s", name, at, err, key)
+	return fmt.Errorf("cannot use %s at %s: %w; check that it is running, and the address given with --%s",
+		name, at, err, s.product.Flag())
 }

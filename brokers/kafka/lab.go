@@ -40,7 +40,7 @@ func startInLab(ctx context.Context, site labkit.Site) (labkit.Node, error) {
 		return labkit.Node{}, brokers.Invalid(
 			"--kafka-version %q: the lab needs a full version from 4.2.0 on, such as %s or 4.4.0", site.Version, LabVersion)
 	}
-	java, err := findJava(ctx)
+	java, err := labServer(site.Version).Java(ctx)
 	if err != nil {
 		return labkit.Node{}, err
 	}

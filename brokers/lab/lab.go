@@ -29,7 +29,7 @@ type Lab struct {
 func Default() Lab {
 	return Lab{
 		StateDir: filepath.Join(xdg.StateHome, "ackscope", "lab"),
-		CacheDir: filepath.Join(xdg.CacheHome, "ackscope"),
+		CacheDir: labkit.DefaultCacheDir(),
 	}
 }
 
@@ -93,7 +93,7 @@ func (l Lab) Up(ctx context.Context, broker string, options Options) (Node, erro
 	}
 	if site.Version != "" && site.Version != node.Version {
 		return Node{}, brokers.Invalid("%s %s is up; run `ackscope lab down %s` before you start %s",
-			in.product.Name, node.Version, broker, site.Version)
+			in.product.NameInLab(), node.Version, broker, site.Version)
 	}
 	site.Progress("already running")
 	return node, in.awaitReady(ctx, node)

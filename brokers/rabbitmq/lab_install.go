@@ -67,8 +67,11 @@ func installedVersion(server string) string {
 
 // installFromConda downloads a version into the cache, unless it is there.
 func installFromConda(ctx context.Context, site labkit.Site, version string) (installation, error) {
+	server := labkit.Server{
+		Name: Product, Version: version, Otherwise: "put a rabbitmq-server 4.x on PATH", Docker: labkit.DockerAdvice,
+	}
 	prefix, err := site.Install(ctx, "rabbitmq-"+version, func(prefix string) error {
-		return createCondaEnvironment(ctx, site, version, prefix)
+		return server.FromConda(ctx, site, "rabbitmq-server", prefix)
 	})
 	if err != nil {
 		return installation{}, err
@@ -80,20 +83,4 @@ func installFromConda(ctx context.Context, site labkit.Site, version string) (in
 		version:    version,
 		searchPath: bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}, nil
-}
-
-func createCondaEnvironment(ctx context.Context, site labkit.Site, version, prefix string) error {
-	for _, name := range []string{"micromamba", "mamba", "conda"} {
-		tool, err := exec.LookPath(name)
-		if err != nil {
-			continue
-		}
-		create := exec.CommandContext(ctx, tool, "create", "--yes", "--prefix", prefix,
-			"--override-channels", "--channel", "conda-forge", "rabbitmq-server="+version)
-		create.Env = append(os.Environ(), "CONDA_PKGS_DIRS="+filepath.Join(site.CacheDir, "conda"))
-		return site.RunTool(fmt.Sprintf("downloading RabbitMQ %s with %s, once", version, name), create)
-	}
-	return labkit.Missing("RabbitMQ comes from conda-forge, and micromamba, mamba and conda are not on PATH: " +
-		"install one (macOS: brew install micromamba; elsewhere see mamba.readthedocs.io), " +
-		"or put a rabbitmq-server 4.x on PATH.")
 }

@@ -54,6 +54,19 @@ type Prefetcher interface {
 	Prefetched() []int
 }
 
+// Concurrent is a Consumer that runs several handlers at once, where its reader's rules have a Concurrency above 1.
+type Concurrent interface {
+	// TakeLast hands over the last delivery, which is then answered through the result, on any goroutine.
+	// Next may be called meanwhile. Until it has its answer, the consumer holds it.
+	TakeLast() Answerer
+}
+
+// Answerer answers one delivery, as a Consumer answers its last.
+type Answerer interface {
+	Ack(ctx context.Context) error
+	Fail(ctx context.Context, verb string) error
+}
+
 // Pinger is a Consumer that can prove that its own connection works. Without that, a consumer whose
 // connection has gone silent looks like an idle one.
 type Pinger interface {

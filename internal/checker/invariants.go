@@ -162,6 +162,10 @@ func (i *inspection) leftOnBroker(reader *reader) (left int, counted bool) {
 		// With no durable name, the count after a restart includes what was handled before.
 		startedOver := i.run.knob("durable") == "false" && reader.joins > 1
 		return left, !startedOver || left == 0
+	case "bullmq":
+		return reader.gauges["waiting"] + reader.gauges["active"] + reader.gauges["delayed"], true
+	case "sqs-standard", "sqs-fifo":
+		return reader.gauges["visible"] + reader.gauges["in flight"], true
 	case "kafka-group":
 		return i.leftInGroup(reader), keepsAll
 	case "kafka-share", "rabbitmq-superstream":

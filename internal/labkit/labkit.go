@@ -28,6 +28,8 @@ type Recipe struct {
 	Address func(node Node) string
 	// VersionUsage is the help of the flag by which `lab up` takes a version. If it is empty, there is no such flag.
 	VersionUsage string
+	// OnRequest is true of a broker that `lab up` starts only if it is named.
+	OnRequest bool
 }
 
 // AddressOf gives the address at which the adapter dials a node.
@@ -44,11 +46,6 @@ type Node struct {
 	Version    string
 	Management string
 	StreamPort int
-}
-
-// Missing is the error for a tool that the user has to install. The advice says which, and how.
-func Missing(advice string) error {
-	return fmt.Errorf("%s\nOr use Docker%s", advice, DockerAdvice)
 }
 
 // FreePorts finds n loopback ports that nothing listens on now.

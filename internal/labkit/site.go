@@ -9,12 +9,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/adrg/xdg"
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2/maybe"
 )
 
 // progressInterval is how often a slow tool is reported to be still running.
 const progressInterval = 15 * time.Second
+
+// completeMark is the file that is written last into a download's folder.
+const completeMark = ".complete"
 
 // Site is where one broker is being started, and what the user has asked of it.
 type Site struct {
@@ -29,6 +33,9 @@ type Site struct {
 	// Progress is told of each stage.
 	Progress func(stage string)
 }
+
+// DefaultCacheDir is where the user's downloads are kept.
+func DefaultCacheDir() string { return filepath.Join(xdg.CacheHome, "ackscope") }
 
 // Path gives the place of a file in the broker's folder.
 func (s Site) Path(name string) string { return filepath.Join(s.Dir, name) }
@@ -53,8 +60,7 @@ func (s Site) Install(ctx context.Context, name string, download func(dir string
 	}
 	defer unlock()
 
-	completeMark := filepath.Join(dir, ".complete")
-	if _, err := os.Stat(completeMark); err == nil {
+	if s.Has(name) {
 		return dir, nil
 	}
 	if err := os.RemoveAll(dir); err != nil {
@@ -63,7 +69,13 @@ func (s Site) Install(ctx context.Context, name string, download func(dir string
 	if err := download(dir); err != nil {
 		return "", err
 	}
-	return dir, os.WriteFile(completeMark, nil, 0o600)
+	return dir, os.WriteFile(filepath.Join(dir, completeMark), nil, 0o600)
+}
+
+// Has reports whether Install has filled a folder of the cache.
+func (s Site) Has(name string) bool {
+	_, err := os.Stat(filepath.Join(s.CacheDir, name, completeMark))
+	return err == nil
 }
 
 // RunTool runs a command such as mvn to its end, and reports now and then that it is still running.

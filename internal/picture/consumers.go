@@ -55,6 +55,8 @@ func (v view) statusOf(reader *runs.Reader, member *runs.Consumer, hand *hand) (
 		return fmt.Sprint("has lost p", v.Tally.Placement(hand.working.N).Partition), Warn
 	case hand.working.Set && v.isStale(hand, hand.working.N):
 		return "too slow: timed out", Warn
+	case reader.Rules.Concurrency > 1 && len(hand.prefetched) > 0:
+		return fmt.Sprintf("working on %d at once", 1+len(hand.prefetched)), Active
 	case hand.working.Set && hand.attempt > 1:
 		return "attempt " + report.Number(hand.attempt), Warn
 	case hand.working.Set:

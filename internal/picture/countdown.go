@@ -82,9 +82,11 @@ func (v view) offerMessageClocks(c *clocks, reader *runs.Reader, message int) {
 	held := copyOf{reader.Name, message}
 	holder := v.holderOf(reader, message)
 	failedAt, hasFailed := v.failedAt[held]
-	isExtended := holder != nil && holder.working.Is(message) && v.length("in-progress") > 0
 	switch {
-	case holder != nil && !isExtended && !v.isAckedEarly(holder, message):
+	case holder != nil && reader.Rules.Renews && v.leftBehind[held] != nil:
+		longest := max(v.length("ack-timeout"), v.length("stalled-interval")) + v.length("stalled-interval")
+		c.offer(holder.leftAt, longest, true, "a check finds "+name+" stalled, at the latest")
+	case holder != nil && !v.isExtended(holder, message) && !v.isAckedEarly(holder, message):
 		isAbandoned := slices.Contains(holder.unanswered, message)
 		c.offer(v.sentAt[held], v.length("ack-timeout"), isAbandoned, "the broker stops waiting for "+name)
 	case holder == nil && hasFailed && v.retryDelay() > 0:

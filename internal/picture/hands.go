@@ -12,8 +12,8 @@ type hands struct {
 	storage  runs.Storage
 	requeues bool
 	poison   map[int]bool
-	offsets  map[string]bool  // whether a reader keeps offsets, by its name
-	of       map[string]*hand // by consumer
+	rules    map[string]runs.Rules // by reader
+	of       map[string]*hand      // by consumer
 	// sentAt is when the broker last sent a message, and failedAt when a handler last gave it back.
 	sentAt, failedAt map[copyOf]time.Duration
 	publishedAt      map[int]time.Duration
@@ -33,10 +33,12 @@ type copyOf struct {
 
 // hand is what one consumer holds.
 type hand struct {
-	name, reader  string
-	working       runs.OptInt
-	attempt       int
+	name, reader string
+	working      runs.OptInt
+	attempt      int
+	// prefetched also has the messages of its other handlers, where it runs several at once.
 	prefetched    []int
+	attempts      map[int]int // of those other handlers, by message
 	unanswered    []int
 	handled       []int
 	left          string // why it is not attached; unlike the tally's, it stays "crashed"
@@ -59,7 +61,7 @@ type takeover struct {
 }
 
 func newHand(name, reader string) *hand {
-	return &hand{name: name, reader: reader, gotAt: map[int]time.Duration{}}
+	return &hand{name: name, reader: reader, gotAt: map[int]time.Duration{}, attempts: map[int]int{}}
 }
 
 func foldHands(run Run) *hands {
@@ -67,7 +69,7 @@ func foldHands(run Run) *hands {
 		storage:     run.Tally.Plan.Storage,
 		requeues:    run.Tally.Plan.Requeues,
 		poison:      map[int]bool{},
-		offsets:     map[string]bool{},
+		rules:       map[string]runs.Rules{},
 		of:          map[string]*hand{},
 		sentAt:      map[copyOf]time.Duration{},
 		failedAt:    map[copyOf]time.Duration{},
@@ -90,7 +92,9 @@ func (h *hands) apply(index int, e runs.Event) {
 	case runs.KindPublish:
 		h.publishedAt[e.Message.N] = e.At()
 	case runs.KindReader:
-		h.offsets[e.Reader] = e.Rules != nil && e.Rules.Offsets
+		if e.Rules != nil {
+			h.rules[e.Reader] = *e.Rules
+		}
 	case runs.KindJoin:
 		if h.of[e.Consumer] == nil {
 			h.of[e.Consumer] = newHand(e.Consumer, e.Reader)
@@ -124,7 +128,7 @@ func (h *hands) applyToHand(c *hand, index int, e runs.Event) {
 	case runs.KindJoin:
 		c.left = ""
 	case runs.KindAssign:
-		if h.offsets[c.reader] {
+		if h.rules[c.reader].Offsets {
 			c.prefetched = nil // a rebalance makes what it has fetched stale
 			c.inDoubt = nil
 		}
@@ -134,17 +138,44 @@ func (h *hands) applyToHand(c *hand, index int, e runs.Event) {
 		}
 		c.prefetched = slices.Clone(e.Held)
 	case runs.KindDeliver, runs.KindRepeat:
-		// A loop is too quick to follow, so its message is drawn in the hands that it keeps coming to.
-		c.working = runs.OptInt{}
-		h.noteSent(c, message, index, e.At())
-		c.take(e)
+		h.noteDelivery(c, index, e)
 	case runs.KindAck:
-		c.working = runs.OptInt{}
+		h.endWork(c, message)
 		c.handled = append(c.handled, message)
 	case runs.KindFail:
 		h.noteFailure(c, e)
 	case runs.KindLeave:
 		h.noteLeave(c, e)
+	}
+}
+
+// noteDelivery also takes a loop, which is too quick to follow. Its message is drawn in the hands that it keeps coming to.
+func (h *hands) noteDelivery(c *hand, index int, delivery runs.Event) {
+	message := delivery.Message.N
+	if h.rules[c.reader].Concurrency > 1 && c.working.Set && !c.working.Is(message) {
+		h.noteSent(c, message, index, delivery.At())
+		c.prefetched = append(without(c.prefetched, message), message)
+		c.attempts[message] = delivery.Attempt
+		return
+	}
+	c.working = runs.OptInt{}
+	h.noteSent(c, message, index, delivery.At())
+	c.take(delivery)
+}
+
+// endWork takes an answered message away. Of several handlers, the one that is drawn is the oldest.
+func (h *hands) endWork(c *hand, message int) {
+	if h.rules[c.reader].Concurrency <= 1 {
+		c.working = runs.OptInt{}
+		return
+	}
+	c.prefetched = without(c.prefetched, message)
+	if c.working.Is(message) {
+		c.working = runs.OptInt{}
+	}
+	if !c.working.Set && len(c.prefetched) > 0 {
+		oldest := c.prefetched[0]
+		c.take(runs.Event{Message: runs.Int(oldest), Attempt: c.attempts[oldest]})
 	}
 }
 
@@ -181,13 +212,13 @@ func (h *hands) noteSent(c *hand, message, index int, now time.Duration) {
 }
 
 func (h *hands) noteFailure(c *hand, e runs.Event) {
-	c.working = runs.OptInt{}
+	h.endWork(c, e.Message.N)
 	if e.Verb == runs.VerbHang {
 		c.unanswered = append(c.unanswered, e.Message.N)
 		return
 	}
 	h.failedAt[copyOf{c.reader, e.Message.N}] = e.At()
-	if h.offsets[c.reader] {
+	if h.rules[c.reader].Offsets {
 		c.inDoubt = c.prefetched
 		c.prefetched = nil
 	}
@@ -220,7 +251,7 @@ func (h *hands) noteLeave(c *hand, e runs.Event) {
 	for _, message := range held {
 		h.leftBehind[copyOf{c.reader, message}] = c
 	}
-	if !h.requeues && !h.offsets[c.reader] && h.storage != runs.PubSub {
+	if !h.requeues && !h.rules[c.reader].Offsets && h.storage != runs.PubSub {
 		c.unanswered = slices.Clone(held) // the broker goes on waiting for its answers
 	}
 }

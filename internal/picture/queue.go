@@ -9,6 +9,7 @@ import (
 // The labels of the groups that are no fate.
 const (
 	deleted     = "deleted"
+	completed   = "completed" // where a queue keeps what has been handled
 	deadLetters = "dead letters"
 	delayed     = "waiting to retry"
 	lost        = "lost" // from pub/sub, until an audit has said whether it was dropped or missed
@@ -17,8 +18,12 @@ const (
 // placeInQueue sorts the messages that no consumer holds. Pub/sub has only those that are lost.
 func (v view) placeInQueue(reader *Reader, state *runs.Reader) {
 	isQueue := v.Tally.Plan.Storage == runs.Queue
+	handled := deleted
+	if v.Tally.Plan.KeepsHandled {
+		handled = completed
+	}
 	if isQueue {
-		reader.Groups = []Group{{Label: deleted, Level: Good}}
+		reader.Groups = []Group{{Label: handled, Level: Good}}
 	}
 	if v.Header.Knobs["dead-letter"] == "true" {
 		reader.Groups = append(reader.Groups, Group{Label: deadLetters, Level: Bad})
@@ -33,7 +38,7 @@ func (v view) placeInQueue(reader *Reader, state *runs.Reader) {
 		case isQueue && holder != nil && !resolved && v.isAckedEarly(holder, number):
 			reader.addTo(deleted, Good, message)
 		case resolved && fate == runs.Handled && isQueue:
-			reader.addTo(deleted, Good, message)
+			reader.addTo(handled, Good, message)
 		case resolved && fate != runs.Handled:
 			reader.addTo(labelOf(fate), Bad, message)
 		case !resolved && !isQueue && holder == nil && v.hasNobodyFor(state, number):
@@ -62,7 +67,7 @@ func (v view) fateOf(state *runs.Reader, message int) (_ runs.Fate, resolved boo
 			state = first
 		}
 	}
-	return v.Tally.Fate(state, message), state.Progress(message).Resolved()
+	return v.Tally.Fate(state, message), state.Progress(message).Resolved() && !state.OwedAgain(message)
 }
 
 func labelOf(fate runs.Fate) string {

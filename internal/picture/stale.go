@@ -19,11 +19,16 @@ func (v view) isAckedEarly(holder *hand, message int) bool {
 	return ack == "auto" || (ack == "before" && holder.working.Is(message))
 }
 
+// isExtended reports whether a copy outlasts the ack timeout: its consumer asks for more time or, where the
+// client does that by itself, the broker takes a message back only at some later check.
+func (v view) isExtended(holder *hand, message int) bool {
+	return v.rules[holder.reader].Renews || (holder.working.Is(message) && v.length("in-progress") > 0)
+}
+
 // timeoutOf says when the ack timeout of a copy ran out. Like a countdown, that is worked out from the knobs.
 func (v view) timeoutOf(holder *hand, message int) (at time.Duration, hasRunOut bool) {
 	length := v.length("ack-timeout")
-	isExtended := holder.working.Is(message) && v.length("in-progress") > 0
-	if length == 0 || isExtended || v.isAckedEarly(holder, message) {
+	if length == 0 || v.isExtended(holder, message) || v.isAckedEarly(holder, message) {
 		return 0, false
 	}
 	at = holder.receivedAt(message) + length

@@ -132,7 +132,7 @@ func (t teller) ofATimeout() Story {
 func (t teller) overlapped() Story {
 	overlap := t.lastOverlap
 	reason := fmt.Sprintf("#%d timed out", overlap.message)
-	if t.offsets[t.of[overlap.to].reader] {
+	if t.rules[t.of[overlap.to].reader].Offsets {
 		reason = fmt.Sprintf("The partition of #%d has moved", overlap.message)
 	}
 	what := fmt.Sprintf("%s, so %s has it now, while %s still works on it.", reason, overlap.to, overlap.from)
@@ -144,7 +144,7 @@ func (t teller) overlapped() Story {
 
 func (t teller) tooLate(refusal runs.Event) Story {
 	reason := "the broker had taken it back"
-	if hand := t.of[refusal.Consumer]; hand != nil && t.offsets[hand.reader] {
+	if hand := t.of[refusal.Consumer]; hand != nil && t.rules[hand.reader].Offsets {
 		reason = "the group had shared out its partitions anew"
 	}
 	what := fmt.Sprintf("%s finished #%d, but %s. So the work is done twice.", refusal.Consumer, refusal.Message.N, reason)

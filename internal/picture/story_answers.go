@@ -47,6 +47,8 @@ func (t teller) handled(ack runs.Event, reader *runs.Reader) Story {
 	switch {
 	case acksEarly && t.Tally.Plan.Storage == runs.Queue:
 		return Story{What: finished + ". The queue had deleted it before the work began."}
+	case t.Tally.Plan.KeepsHandled:
+		return Story{What: fmt.Sprintf("%s. #%d leaves the queue, and is kept as completed.", finished, message)}
 	case t.Tally.Plan.Storage == runs.Queue:
 		return Story{What: fmt.Sprintf("%s, and the queue deleted #%d.", finished, message)}
 	case t.Tally.Plan.Storage == runs.PubSub:
@@ -75,6 +77,8 @@ func (t teller) failed(failure runs.Event, reader *runs.Reader) Story {
 		story.What = failed + ", and the cursor cannot pass it" + t.thoseBehind(reader, message) + "."
 	case failure.Verb == runs.VerbHang:
 		story.What = fmt.Sprintf("%s, and %s says nothing. To the broker it is still at work.", failed, failure.Consumer)
+	case reader.Rules.InOrderByKey:
+		story.What = fmt.Sprintf("%s, and went back with a %s. The queue holds its group back.", failed, failure.Verb)
 	default:
 		story.What = fmt.Sprintf("%s, and went back with a %s. Later messages can pass it.", failed, failure.Verb)
 	}

@@ -72,11 +72,18 @@ var intros = map[runs.Storage]string{
 	runs.PubSub: "Pub/sub stores nothing. A message reaches only those who listen just then.",
 }
 
+func (t teller) intro() string {
+	if t.Tally.Plan.KeepsHandled {
+		return "This queue gives each message to one consumer, and keeps the finished ones apart."
+	}
+	return intros[t.Tally.Plan.Storage]
+}
+
 func (t teller) started() Story {
 	joins := t.since(runs.KindJoin)
 	isFirst := !slices.ContainsFunc(t.Events[:t.step], func(e runs.Event) bool { return e.Kind == runs.KindJoin })
 	if isFirst && t.Tally.Published == 0 {
-		return Story{What: intros[t.Tally.Plan.Storage]}
+		return Story{What: t.intro()}
 	}
 	if len(joins) == 0 {
 		return Story{What: "Starting a consumer…", Level: Quiet}
@@ -119,8 +126,12 @@ func (t teller) sharedQueue(name string, reader *runs.Reader) Story {
 	if len(gone) == 0 {
 		return Story{What: name + " is just one more consumer of the same queue, and gets a share and no copy."}
 	}
-	what := fmt.Sprintf("%s comes late, and gets nothing from before: %s %s deleted.",
-		name, namesOf(gone), pick(gone, "is", "are"))
+	state := deleted
+	if t.Tally.Plan.KeepsHandled {
+		state = "out of the queue"
+	}
+	what := fmt.Sprintf("%s comes late, and gets nothing from before: %s %s %s.",
+		name, namesOf(gone), pick(gone, "is", "are"), state)
 	return Story{What: what, Level: Warn}
 }
 
@@ -160,10 +171,10 @@ func (t teller) went() Story {
 	case t.lastTakeover.event > t.step:
 		what := fmt.Sprintf("%s with %s in hand, and the work moved to %s at once.", went, namesOf(held), holders)
 		return Story{What: what, Level: Warn}
-	case t.offsets[hand.reader] && hand.reader == hand.name:
+	case t.rules[hand.reader].Offsets && hand.reader == hand.name:
 		what := fmt.Sprintf("%s with %s in hand. Its own cursor stays there until it is back.", went, namesOf(held))
 		return Story{What: what, Level: Warn}
-	case t.offsets[hand.reader]:
+	case t.rules[hand.reader].Offsets:
 		what := fmt.Sprintf("%s with %s in hand. The cursor waits for whoever comes next.", went, namesOf(held))
 		return Story{What: what, Level: Warn}
 	case t.requeues:
@@ -177,6 +188,9 @@ func (t teller) went() Story {
 func (t teller) rewound() Story {
 	if len(t.since(runs.KindRewound)) == 0 {
 		return Story{What: "Rewinding…", Level: Quiet}
+	}
+	if t.Tally.Plan.KeepsHandled {
+		return Story{What: "The finished messages are put back in the queue, so they all come again.", Level: Good}
 	}
 	return Story{What: "Every cursor is back at the start, so all that the log has comes again.", Level: Good}
 }

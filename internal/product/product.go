@@ -5,6 +5,7 @@
 package product
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -24,8 +25,9 @@ type Product struct {
 	// Embedded are the forms of it that run inside ackscope, the preferred one first.
 	Embedded []brokers.Embedded
 
-	// AddressUsage is the help of the flag that chooses the broker, which is named after Key.
-	// A word in backquotes is the placeholder of its value.
+	// AddressFlag names the flag that chooses the broker. If it is empty, Key does.
+	AddressFlag string
+	// AddressUsage is that flag's help. A word in backquotes is the placeholder of its value.
 	AddressUsage string
 	// AddressForm shows how the user's own broker is written, where the picker asks for it.
 	AddressForm string
@@ -34,6 +36,9 @@ type Product struct {
 	// Resolve checks the address and the files of the user's own broker, and fills in what one implies about
 	// the other. The address is the text that the user typed. It dials nothing. The notes are shown to the user.
 	Resolve func(at brokers.Endpoint) (resolved brokers.Endpoint, notes []string, err error)
+	// Imitation names what answers at the lab's endpoint or the user's, if that only imitates the product.
+	// It gives an empty text for the product itself, and may be nil.
+	Imitation func(at brokers.Endpoint) string
 
 	// DialToClean gives a driver that is a brokers.Remover for the resources of every setup.
 	// It is nil if no setup creates any.
@@ -60,8 +65,22 @@ type Tap struct {
 	IsDefault bool
 }
 
-// Key is the name in lower case. It names the product's address flag, and its broker in commands such as `lab up`.
+// Key is the name in lower case. It names the product in commands such as `lab up` and `watch`.
 func (p Product) Key() string { return strings.ToLower(p.Name) }
+
+// Flag names the flag that chooses the broker.
+func (p Product) Flag() string { return cmp.Or(p.AddressFlag, p.Key()) }
+
+// NameAt says what answers at an endpoint: the product, or an imitation of it.
+func (p Product) NameAt(at brokers.Endpoint) string {
+	if p.Imitation == nil {
+		return p.Name
+	}
+	return cmp.Or(p.Imitation(at), p.Name)
+}
+
+// NameInLab says what the lab runs for the product.
+func (p Product) NameInLab() string { return p.NameAt(brokers.Endpoint{Source: runs.Lab}) }
 
 // EmbedsRealServer is true if ackscope has the broker itself built in, and not only a stand-in for it.
 func (p Product) EmbedsRealServer() bool {

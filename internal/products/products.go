@@ -2,9 +2,11 @@
 package products
 
 import (
+	"ackscope/brokers/bullmq"
 	"ackscope/brokers/kafka"
 	"ackscope/brokers/nats"
 	"ackscope/brokers/rabbitmq"
+	"ackscope/brokers/sqs"
 	"ackscope/internal/product"
 )
 
@@ -14,6 +16,8 @@ func All() []product.Product {
 		kafka.Describe(),
 		rabbitmq.Describe(),
 		nats.Describe(),
+		bullmq.Describe(),
+		sqs.Describe(),
 	}
 }
 

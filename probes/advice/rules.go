@@ -44,11 +44,11 @@ func (n Needs) objectionTo(setup brokers.Setup) string {
 		return "one set of workers needs only a queue"
 	case setup.Copies:
 		return ""
-	case !setup.Keeps && !setup.Transient && !n.has(oneWorker):
+	case !setup.IsLog() && !setup.Transient && !n.has(oneWorker):
 		return "it is a single queue, and nothing copies a message for a second service"
 	case setup.Solo && n.needsSharedWork():
 		return "its consumers cannot share work"
-	case !n.has(tasks) && !setup.Keeps && !setup.Solo:
+	case !n.has(tasks) && !setup.IsLog() && !setup.Solo:
 		return "it hands each message out once, as a task"
 	case n.has(tasks) && setup.Offsets && !n.has(inOrder):
 		return "one slow or failing task holds up those behind it"
@@ -59,12 +59,14 @@ func (n Needs) objectionTo(setup brokers.Setup) string {
 // rank orders the setups that fit. The simplest for the needs has the lowest rank.
 func (n Needs) rank(setup brokers.Setup) int {
 	// A log with offsets is made for facts and for order, and a queue for work in any order.
-	isQueue := !setup.Keeps
+	isQueue := !setup.IsLog()
 	wantsLog := n.has(inOrder) || !n.has(tasks)
 	wantsQueue := !n.has(inOrder) && n.has(tasks)
 	switch {
 	case setup.Transient:
 		return 0
+	case isQueue && !n.has(neverAgain): // it keeps finished tasks, but is not made for reading them again
+		return 4
 	case (wantsLog && setup.Offsets) || (wantsQueue && isQueue):
 		return 1
 	case isQueue == n.has(tasks): // a queue for tasks, or any log for facts

@@ -11,7 +11,7 @@ var behindALoop = rule{
 	name:     "behind-a-loop",
 	symptoms: []symptom{block},
 	fits: func(s subject) bool {
-		return s.isBehindALoop() && !s.isBehindRequeues() && !s.isAtMaxAckPending()
+		return s.isBehindALoop() && !s.isBehindRequeues() && !s.isAtMaxAckPending() && !groupBlocked.fits(s)
 	},
 	explain: func(g group) explanation {
 		looping := g[0].blocker()

@@ -23,6 +23,8 @@ const (
 	verbStop          = "stop"
 	verbPause         = "pause"
 	verbSkip          = "skip"
+	verbThrow         = "throw"
+	verbReleaseBatch  = "release-batch"
 	verbLost          = witness.VerbLost
 	verbTakenBack     = witness.VerbTakenBack
 )
@@ -39,13 +41,19 @@ const (
 	kafka    = "Kafka"
 	rabbitMQ = "RabbitMQ"
 	nats     = "NATS"
+	bullMQ   = "BullMQ"
 )
 
 // terms are a product's own names for the settings that all have.
 type terms struct{ prefetch, timeout, limit string }
 
 func (h *history) terms() terms {
+	if h.isStandardQueue() || h.isFIFOQueue() {
+		return terms{"receive batch", "visibility timeout", "maxReceiveCount with a dead-letter queue"}
+	}
 	switch h.broker.Product {
+	case bullMQ:
+		return terms{"concurrency", "lock", "attempts"}
 	case kafka:
 		return terms{"max.poll.records", "record lock", "share.delivery.count.limit"}
 	case rabbitMQ:
@@ -78,6 +86,12 @@ func (s subject) countsOnlyFailures() bool {
 func (r *reader) mayHaveLimit() bool { return r.rules.Limit.Set || r.has("listen") }
 
 func (r *reader) isShareGroup() bool { return r.broker.Product == kafka && !r.rules.Offsets }
+
+func (h *history) isBullMQ() bool { return h.broker.Product == bullMQ }
+
+// isStandardQueue and isFIFOQueue go by the setup, since the broker may be an imitation of SQS.
+func (h *history) isStandardQueue() bool { return h.setup == "sqs-standard" }
+func (h *history) isFIFOQueue() bool     { return h.setup == "sqs-fifo" }
 
 // storesNothing is true of core NATS, where a message exists only on its way to the subscribers.
 func (h *history) storesNothing() bool {

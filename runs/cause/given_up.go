@@ -13,7 +13,7 @@ var givenUp = rule{
 	name:     "given-up",
 	symptoms: []symptom{deadLetter},
 	fits: func(s subject) bool {
-		return s.wasGivenUpByConsumer() && !s.outlastedTTL() && !s.overflowed()
+		return s.wasGivenUpByConsumer() && !s.outlastedTTL() && !s.overflowed() && !jobFailed.fits(s)
 	},
 	explain: func(g group) explanation {
 		first := g[0]

@@ -15,7 +15,13 @@ func (g group) keepingMessages(said explanation) explanation {
 	if said.try == nil {
 		said.try = runs.Knobs{}
 	}
-	if first.isSet("ttl", "none") || first.outlastedTTL() {
+	switch {
+	case first.isStandardQueue() || first.isFIFOQueue():
+		if first.duration("ttl") > 0 {
+			said.try["ttl"] = "default"
+			parts = append(parts, "the default MessageRetentionPeriod, of four days")
+		}
+	case first.isSet("ttl", "none") || first.outlastedTTL():
 		said.try["ttl"] = "none"
 		parts = append(parts, "no x-message-ttl")
 	}

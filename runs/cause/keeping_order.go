@@ -19,6 +19,8 @@ func (s subject) keepingOrder(why string) explanation {
 			remedy: "one message under way at a time, with max_ack_pending=1",
 			price:  "Further workers then add no speed, and a message that keeps failing blocks the rest.",
 		}
+	case s.isFIFOQueue():
+		return explanation{why: why, try: s.oneAtATime(), remedy: "one message a receive", price: priceOfOneAtATime}
 	case s.needsItsConsumers():
 		return explanation{why: why + " To keep the order, have a single consumer take one message at a time, " +
 			"or give each key a partition, as in kafka-group."}
@@ -27,7 +29,7 @@ func (s subject) keepingOrder(why string) explanation {
 	}
 
 	said := explanation{why: why, try: runs.Knobs{}, remedy: "one message at a time", price: priceOfOneAtATime}
-	if s.has("in-flight") && s.wasReturned() {
+	if s.has("in-flight") && (s.wasReturned() || s.rules.Concurrency > 1) {
 		said.try = s.oneAtATime()
 	}
 	if len(s.consumers) > 1 {
@@ -60,5 +62,8 @@ func (r *reader) comesBackLate() bool {
 	hasFailed := slices.ContainsFunc(r.state.Troubled, func(message int) bool {
 		return r.state.Progress(message).Failures > 0
 	})
+	if r.isBullMQ() { // a retry joins the back, and a job whose worker has gone waits for a check
+		return hasFailed || r.someoneHasGone()
+	}
 	return hasDelay && hasFailed
 }

@@ -8,7 +8,7 @@ var largePrefetch = rule{
 	symptoms: []symptom{idle, turns},
 	fits: func(s subject) bool {
 		isOfPartitions := s.wasAssignedOnlyEmptyPartitions() || s.sharesNoPartition()
-		hasOtherReason := isOfPartitions || s.tookWholeBatch() || s.isShortOfMaxAckPending()
+		hasOtherReason := isOfPartitions || s.tookWholeBatch() || s.isShortOfMaxAckPending() || s.isShortOfGroups()
 		return !s.rules.Offsets && s.has("in-flight") && s.takesSeveralAtOnce() && !hasOtherReason
 	},
 	explain: func(g group) explanation {

@@ -12,7 +12,7 @@ var limitReached = rule{
 	name:     "limit-reached",
 	symptoms: []symptom{deadLetter},
 	fits: func(s subject) bool {
-		return s.reachedLimit() && s.failedToTheEnd()
+		return s.reachedLimit() && s.failedToTheEnd() && !s.hadNoRetry()
 	},
 	explain: func(g group) explanation {
 		worst := g.mostTried()
@@ -32,6 +32,9 @@ var limitReached = rule{
 
 // whereItIsKept is a sentence about a message that was given up.
 func (s subject) whereItIsKept() string {
+	if s.isBullMQ() {
+		return "BullMQ has no dead-letter queue: the job stays in the failed set until someone retries or removes it."
+	}
 	switch s.fate() {
 	case runs.Exhausted:
 		return "JetStream has no dead-letter queue: the message stays in the stream, and only an advisory tells of it."

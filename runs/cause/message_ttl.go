@@ -17,4 +17,6 @@ var messageTTL = rule{
 	},
 }
 
-func (s subject) outlastedTTL() bool { return s.evidenceSays("reason expired") }
+func (s subject) outlastedTTL() bool {
+	return s.evidenceSays("reason expired", "older than the MessageRetentionPeriod")
+}

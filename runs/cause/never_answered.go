@@ -11,7 +11,7 @@ var neverAnswered = rule{
 	name:     "never-answered",
 	symptoms: []symptom{wait},
 	fits: func(s subject) bool {
-		return !s.rules.Offsets && s.lastFailure() == runs.VerbHang
+		return !s.rules.Offsets && s.lastFailure() == runs.VerbHang && !s.isBullMQ()
 	},
 	explain: func(g group) explanation {
 		first := g[0]

@@ -13,6 +13,7 @@ var noLimit = rule{
 	fits: func(s subject) bool {
 		isOwnFailure := !s.cameAgainUnasked() && !s.goesRoundRetryQueue() && !s.restartsItsCount()
 		isTapOfNacks := s.has("listen") && s.countsOnlyFailures() && s.lastFailure() != verbReject
+		isOwnFailure = isOwnFailure && !s.blockedPastItsLock()
 		return isOwnFailure && !s.rules.Limit.Set && !s.isClassicQueue() && !isTapOfNacks
 	},
 	explain: func(g group) explanation {
@@ -29,9 +30,18 @@ var noLimit = rule{
 		if worst.has("listen") {
 			said.why = fmt.Sprintf("The queue has no delivery limit, or a very high one: %s.", g.deliveries())
 		}
+		if worst.isBullMQ() && worst.tally.Plan.Open {
+			said.why = fmt.Sprintf("The job has very many attempts, or its handler sends it back with moveToWait or "+
+				"moveToDelayed, which uses up none: %s.", g.deliveries())
+		}
 		if worst.countsOnlyFailures() && worst.failuresWith(verbReject, verbCrash) == 0 {
 			said.try["on-fail"] = verbReject
 			said.remedy += ", and basic.reject, since 4.3 counts no nack and no timeout"
+		}
+		if worst.isBullMQ() && worst.lastFailure() == verbCrash {
+			said.why = fmt.Sprintf("A crash uses up no attempt, and maxStalledCount is high: %s.", g.deliveries())
+			said.try = runs.Knobs{"max-stalled": "1"}
+			said.remedy = "the default of maxStalledCount"
 		}
 		if worst.startsAfreshEachTime() && worst.lastFailure() == verbCrash {
 			said.try["durable"] = "true"

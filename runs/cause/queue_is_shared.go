@@ -19,6 +19,12 @@ var queueIsShared = rule{
 		for _, s := range g {
 			teams = append(teams, cmp.Or(s.consumer.team, s.consumer.name))
 		}
+		if !g[0].isRabbitQueue() {
+			return explanation{why: fmt.Sprintf("A queue gives each message to one consumer. The others took all %s, and left "+
+				"none for %s. For a copy of its own, a reader needs its own queue, which the producer sends to as well. "+
+				"To read what came earlier it needs a log, as in kafka-group.",
+				report.Number(g[0].result.Handled), joinWithAnd(teams))}
+		}
 		return explanation{
 			why: fmt.Sprintf("A queue gives each message to one consumer, and deletes it at the ack. The others took all %s, "+
 				"and left none for %s. For a copy of its own, a reader needs its own queue, bound before the messages come, "+

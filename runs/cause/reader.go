@@ -47,6 +47,8 @@ type consumer struct {
 	largestFetch int
 	idleSince    time.Duration
 	working      *attempt // nil while it is idle
+	// alsoWorking has the earlier attempts that are still under way, where it runs several handlers at once.
+	alsoWorking []*attempt
 }
 
 // attempt is a call of a handler or, in a loop, several that failed alike.
@@ -125,7 +127,10 @@ func (r *reader) applyDelivery(c *consumer, e runs.Event) {
 	if c.working == nil { // the user's own consumers may hold many messages at once
 		r.busy++
 	}
-	r.everOverlapped = r.everOverlapped || r.busy > 1
+	if c.working != nil && r.rules.Concurrency > 1 {
+		c.alsoWorking = append(c.alsoWorking, c.working)
+	}
+	r.everOverlapped = r.everOverlapped || r.busy > 1 || len(c.alsoWorking) > 0
 	c.working = &attempt{consumer: c.name, message: e.Message.N, count: 1, start: e.At()}
 	r.keep(c.working)
 }
@@ -164,7 +169,12 @@ func (r *reader) applyAnswer(c *consumer, e runs.Event) {
 	answered.verb = e.Verb
 	answered.failed = e.Kind == runs.KindFail
 	r.waits.noteAnswer(r, e)
-	r.endWork(c, e.At())
+	if i := slices.Index(c.alsoWorking, answered); i >= 0 {
+		c.alsoWorking = slices.Delete(c.alsoWorking, i, i+1)
+		r.timeAttempt(answered, e.At())
+	} else {
+		r.endWork(c, e.At())
+	}
 	r.lastAnswerAt = e.At()
 }
 
@@ -172,6 +182,9 @@ func (r *reader) applyAnswer(c *consumer, e runs.Event) {
 func (r *reader) unansweredAttempt(c *consumer, message int) *attempt {
 	if c.working != nil && c.working.message == message {
 		return c.working
+	}
+	if i := slices.IndexFunc(c.alsoWorking, func(a *attempt) bool { return a.message == message }); i >= 0 {
+		return c.alsoWorking[i]
 	}
 	for _, a := range slices.Backward(r.attempts[message]) {
 		if a.consumer == c.name && a.verb == "" {
@@ -183,6 +196,10 @@ func (r *reader) unansweredAttempt(c *consumer, message int) *attempt {
 
 func (r *reader) applyLeave(c *consumer, e runs.Event) {
 	r.waits.noteLeave(c, e)
+	for _, cutShort := range c.alsoWorking {
+		r.timeAttempt(cutShort, e.At())
+	}
+	c.alsoWorking = nil
 	r.endWork(c, e.At())
 	c.attached = false
 	if e.Name != "" {
@@ -198,14 +215,24 @@ func (r *reader) endWork(c *consumer, now time.Duration) {
 	if c.working == nil {
 		return
 	}
-	c.working.work = now - c.working.start
-	r.busyTime += c.working.work
-	if c.working.work > r.longestWork {
-		r.longestWork = c.working.work
-		r.slowest = c.working.message
+	r.timeAttempt(c.working, now)
+	if last := len(c.alsoWorking) - 1; last >= 0 {
+		c.working = c.alsoWorking[last]
+		c.alsoWorking = c.alsoWorking[:last]
+		return
 	}
 	c.working = nil
 	r.busy--
+}
+
+// timeAttempt notes how long an attempt has taken, at its end.
+func (r *reader) timeAttempt(a *attempt, end time.Duration) {
+	a.work = end - a.start
+	r.busyTime += a.work
+	if a.work > r.longestWork {
+		r.longestWork = a.work
+		r.slowest = a.message
+	}
 }
 
 func (r *reader) applyVerdict(e runs.Event) {

@@ -11,10 +11,15 @@ var retryOvertaken = rule{
 	name:     "retry-overtaken",
 	symptoms: []symptom{order},
 	fits: func(s subject) bool {
-		return s.wasReturned() && !s.crossesPartitions() && !s.wentToTheBack()
+		hasOwnRule := s.wentToTheBack() || s.wasThrownBack() || s.blockedPastItsLock() || s.isStandardQueue()
+		return s.wasReturned() && !s.crossesPartitions() && !hasOwnRule
 	},
 	explain: func(g group) explanation {
 		first := g[0]
+		if first.isFIFOQueue() && first.knobs["on-fail"] != verbReleaseBatch {
+			return first.keepingOrder(fmt.Sprintf("A FIFO queue keeps the order only up to the receive. The consumer "+
+				"went on with its batch after %s had gone back, so %s was handled first.", first.name(), first.overtaker().name()))
+		}
 		return first.keepingOrder(fmt.Sprintf("The broker does not keep the order for a message that goes back to it. "+
 			"%s had to come again, and %s was handled first, since more than one message was under way.",
 			first.name(), first.overtaker().name()))

@@ -7,23 +7,26 @@ func rules() []rule {
 		nackNotCounted, timeoutNotCounted, noLimit, classicNeverCounts, retryCycle,
 		// Blocks.
 		retryInPlace, crashAtOffset, consumerHalted, partitionPaused, handlerHangs, loopFillsPrefetch, behindALoop,
-		prefetchFull, maxAckPending, noConsumer, noProgress,
+		groupBlocked, prefetchFull, handlerNeverReturns, maxAckPending, noConsumer, noProgress,
 		// Losses.
 		earlyAck, autoAck, autoCommit, committedPast, skippedOnFailure, resetToLatest, droppedAtLimit, discarded,
 		messageTTL, queueFull, retention, logTrimmed, compacted, notSubscribed, slowSubscriber, sentOnce,
 		// Deliveries that a message did not earn by failing. They show as several symptoms.
 		slowerThanTimeout, timedOutInBuffer, missedHeartbeats, tooSlowToPoll, returnedWithConsumer,
+		blockedEventLoop, stalledTooOften, releasedWithBatch, jobsStall,
 		// Messages that are given up.
-		nakIgnoresBackoff, limitReached, givenUp,
+		nakIgnoresBackoff, noRetry, limitReached, givenUp, jobFailed, deadLettersArrive,
 		// Readers that get nothing.
 		queueIsShared, oneReaderOnly, nothingKept,
 		// Repeats.
 		notDurable, notYetCommitted, partitionMoved, noGroup,
 		// Broken order.
-		retryOvertaken, requeuedAtTheBack, competingConsumers, setAsidePassed, noKeyNoOrder,
+		retryOvertaken, requeuedAtTheBack, retryJoinsTheBack, competingConsumers, setAsidePassed, noKeyNoOrder,
+		noOrderPromised,
 		// Long waits.
-		sessionTimeout, waitsForTimeout, neverAnswered,
+		sessionTimeout, waitsForTimeout, waitsForStallCheck, neverAnswered,
 		// Idle consumers.
 		tooFewPartitions, tooFewKeys, partitionBacklog, memberPerPartition, wholeBatch, largePrefetch, randomMember,
+		oneAtATimeInGroup, roundTrips,
 	}
 }

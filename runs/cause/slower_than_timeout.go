@@ -41,7 +41,7 @@ var slowerThanTimeout = rule{
 func (s subject) outlastedTimeout() bool {
 	timeout := s.ackTimeout()
 	signals := s.duration("in-progress")
-	isRenewed := signals > 0 && signals < timeout
+	isRenewed := (signals > 0 && signals < timeout) || s.isBullMQ() // whose lapsed locks have a rule of their own
 	isAckedFirst := s.isSet("ack", "after")
 	return timeout > 0 && !isRenewed && !isAckedFirst && s.longestAttempt() >= timeout*9/10
 }

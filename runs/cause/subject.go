@@ -149,7 +149,7 @@ func (s subject) waitedInEvictedConsumer() bool {
 func (s subject) reachedLimit() bool {
 	switch s.fate() {
 	case runs.Exhausted:
-		return true
+		return !s.isBullMQ() || (s.rules.Limit.Set && !s.hasStalledOut())
 	case runs.Archived, runs.DeadLettered, runs.Dropped:
 		hasOtherReason := s.wasGivenUpByConsumer() || s.outlastedTTL() || s.overflowed() || s.wasLostToEarlyAck()
 		return s.rules.Limit.Set && !hasOtherReason

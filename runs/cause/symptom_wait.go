@@ -49,6 +49,9 @@ func (t *waitTracker) noteLeave(c *consumer, leave runs.Event) {
 	if c.working != nil {
 		t.abandonedAt[c.working.message] = leave.At()
 	}
+	for _, a := range c.alsoWorking {
+		t.abandonedAt[a.message] = leave.At()
+	}
 }
 
 func (t *waitTracker) noteAnswer(r *reader, answer runs.Event) {

@@ -27,6 +27,8 @@ const (
 	warnsOfAckFloor     = "floor"
 	warnsOfNoMember     = "no member"
 	warnsOfStall        = "stuck" // on Kafka, the partition's name follows
+	warnsOfStalledJobs  = "stalled jobs"
+	warnsOfDeadLetters  = "dead letters"
 )
 
 func suspectedBy(warning runs.Warning) symptom {
@@ -37,6 +39,10 @@ func suspectedBy(warning runs.Warning) symptom {
 		return loop
 	case name == warnsOfNoMember || strings.HasPrefix(name, warnsOfStall):
 		return block
+	case name == warnsOfStalledJobs:
+		return duplicate
+	case name == warnsOfDeadLetters:
+		return deadLetter
 	}
 	return ""
 }

@@ -38,7 +38,7 @@ var timedOutInBuffer = rule{
 // handler, to use up the time of a message that was itself quick enough.
 func (s subject) mayHaveTimedOutWaiting() bool {
 	timeout := s.ackTimeout()
-	if timeout == 0 || s.outlastedTimeout() || s.missedHeartbeats() {
+	if timeout == 0 || s.outlastedTimeout() || s.missedHeartbeats() || s.isBullMQ() {
 		return false
 	}
 	wasEvicted := s.departed(runs.LeftEvicted) > 0

@@ -11,8 +11,8 @@ var waitsForTimeout = rule{
 	name:     "waits-for-timeout",
 	symptoms: []symptom{wait},
 	fits: func(s subject) bool {
-		hasGone := s.departed(runs.LeftCrashed) > 0 || s.departed(runs.LeftAway) > 0
-		return !s.rules.Offsets && hasGone && s.lastFailure() != runs.VerbHang && !s.isRabbitQueue()
+		hasOwnRule := s.isRabbitQueue() || s.isBullMQ() || s.rules.Offsets
+		return !hasOwnRule && s.someoneHasGone() && s.lastFailure() != runs.VerbHang
 	},
 	explain: func(g group) explanation {
 		return g[0].withShorterTimeout(explanation{
@@ -20,6 +20,11 @@ var waitsForTimeout = rule{
 				"So %s.", g[0].terms().timeout, g.harm()),
 		})
 	},
+}
+
+// someoneHasGone reports whether any consumer has crashed, or was stopped.
+func (r *reader) someoneHasGone() bool {
+	return r.departed(runs.LeftCrashed) > 0 || r.departed(runs.LeftAway) > 0
 }
 
 // withShorterTimeout completes an explanation with the shortest timeout that every broker takes.

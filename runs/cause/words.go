@@ -68,6 +68,9 @@ func (g group) pick(one, several string) string {
 // name is names for one subject.
 func (s subject) name() string { return group{s}.names() }
 
+// has reports whether any of the subjects is such a one.
+func (g group) has(isSuch func(subject) bool) bool { return slices.ContainsFunc(g, isSuch) }
+
 // mostTried returns the subject with the most attempts.
 func (g group) mostTried() subject {
 	return slices.MaxFunc(g, func(a, b subject) int { return cmp.Compare(a.progress().Attempts, b.progress().Attempts) })

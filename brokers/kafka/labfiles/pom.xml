@@ -8,7 +8,7 @@
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka_2.13</artifactId>
-      <version>${kafka.version}</version>
+      <version>${server.version}</version>
     </dependency>
     <!-- Kafka leaves the logging backend to its distribution. -->
     <dependency>

@@ -175,18 +175,21 @@ var rareValues = map[string][]runs.KnobValue{
 	"overflow":         {"drop-head", "reject-publish"},
 	"retry-queue":      {"50ms"},
 	"segment-bytes":    {"200"},
+	"max-stalled":      {"0", "3"},
+	"handler":          {"blocking"},
 }
 
 func (d dice) knobs(setup brokers.Setup) runs.Knobs {
 	choices := map[string][]runs.KnobValue{
-		"limit":           {"default", "2", "3"},
-		"in-flight":       {"1", "2", "5", "50"},
-		"ack-timeout":     {"default", "1s"},
-		"session-timeout": {"2s"},
-		"partitions":      {"1", "2", "3"},
-		"max-ack-pending": {"1", "3", "1000"},
-		"offset-reset":    {"earliest", "earliest", "latest"},
-		"retention":       {"keep", "keep", "1s"},
+		"limit":            {"default", "2", "3"},
+		"in-flight":        {"1", "2", "5", "50"},
+		"ack-timeout":      {"default", "1s"},
+		"session-timeout":  {"2s"},
+		"stalled-interval": {"200ms"},
+		"partitions":       {"1", "2", "3"},
+		"max-ack-pending":  {"1", "3", "1000"},
+		"offset-reset":     {"earliest", "earliest", "latest"},
+		"retention":        {"keep", "keep", "1s"},
 	}
 	if setup.Compacts {
 		choices["retention"] = append(choices["retention"], "compact")
@@ -194,6 +197,9 @@ func (d dice) knobs(setup brokers.Setup) runs.Knobs {
 	// From RabbitMQ 4.3, only the queues that have a limit have a consumer timeout.
 	if !setup.HasKnob("limit") {
 		delete(choices, "ack-timeout")
+	}
+	if setup.Product == "SQS" {
+		choices["ttl"] = []runs.KnobValue{"default"} // it takes none that is under a minute
 	}
 	// A share group has a dead-letter topic only from Kafka 4.4.
 	if !setup.Keeps {

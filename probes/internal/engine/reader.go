@@ -14,6 +14,8 @@ type reader struct {
 	broker brokers.Reader
 	// ackWord is what the journal calls a success.
 	ackWord string
+	// isConcurrent is true if each of its consumers runs several handlers at once.
+	isConcurrent bool
 	// membersChanged is true from a join or an orderly leave until the engine waits for the rebalance.
 	membersChanged atomic.Bool
 

@@ -137,7 +137,9 @@ func (e *engine) readerNamed(ctx context.Context, name string) (*reader, error) 
 	if namer, names := r.broker.(capability.AckNamer); names {
 		r.ackWord = cmp.Or(namer.AckWord(), r.ackWord)
 	}
-	e.journal.Record(runs.Event{Kind: runs.KindReader, Reader: name, Rules: new(r.broker.Rules())})
+	rules := r.broker.Rules()
+	r.isConcurrent = rules.Concurrency > 1
+	e.journal.Record(runs.Event{Kind: runs.KindReader, Reader: name, Rules: &rules})
 	e.readers = append(e.readers, r)
 	return r, nil
 }

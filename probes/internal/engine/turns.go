@@ -24,7 +24,7 @@ type turn struct {
 }
 
 // join adds a handler to those that wait. Of those that came after the same step, the consumer that
-// was started first goes first, so that the order does not depend on a race.
+// was started first goes first, with its lowest message, so that the order does not depend on a race.
 func (t *turns) join(c *consumer, message int) *turn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -37,7 +37,8 @@ func (t *turns) join(c *consumer, message int) *turn {
 	}
 	t.waiting = append(t.waiting, joined)
 	slices.SortStableFunc(t.waiting, func(a, b *turn) int {
-		return cmp.Or(cmp.Compare(a.step, b.step), cmp.Compare(a.consumer.number, b.consumer.number))
+		byConsumer := cmp.Compare(a.consumer.number, b.consumer.number)
+		return cmp.Or(cmp.Compare(a.step, b.step), byConsumer, cmp.Compare(a.message, b.message))
 	})
 	return joined
 }

@@ -192,7 +192,7 @@ func (f *contrastFinder) addSetups(setups []brokers.Setup) {
 
 // likeness counts the traits of storage that two setups have in common.
 func likeness(a, b brokers.Setup) (common int) {
-	for _, same := range []bool{a.Keeps == b.Keeps, a.Offsets == b.Offsets, a.Transient == b.Transient} {
+	for _, same := range []bool{a.IsLog() == b.IsLog(), a.Offsets == b.Offsets, a.Transient == b.Transient} {
 		if same {
 			common++
 		}

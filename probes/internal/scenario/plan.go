@@ -145,6 +145,7 @@ func (p Plan) EmptyWorkload() *Workload {
 	if p.TracksPrefetch() {
 		workload.outline.Storage = storageOf(p.Setup)
 		workload.outline.Requeues = p.Setup.RequeuesOnDisconnect
+		workload.outline.KeepsHandled = p.Setup.Keeps && !p.Setup.IsLog()
 	}
 	return workload
 }
@@ -156,7 +157,7 @@ func storageOf(setup brokers.Setup) runs.Storage {
 	switch {
 	case setup.Transient:
 		return runs.PubSub
-	case setup.Keeps:
+	case setup.IsLog():
 		return runs.Log
 	}
 	return runs.Queue

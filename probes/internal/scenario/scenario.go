@@ -112,6 +112,11 @@ func (s Scenario) stepsFor(setup string) []Step {
 	return s.steps
 }
 
+// HasTableFor reports whether the file has a table with that setup's name.
+func (s Scenario) HasTableFor(setup string) bool {
+	return spelling.Fold(s.tableFor(setup).setup) == spelling.Fold(setup)
+}
+
 // tableFor gives a setup's own table, else the one for other setups, else an empty one.
 func (s Scenario) tableFor(setup string) setupTable {
 	for _, name := range []string{setup, otherSetups} {

@@ -64,7 +64,8 @@ func presetsOf(experiment scenario.Scenario, setups []brokers.Setup) (presets []
 		return experiment.Presets
 	}
 	for _, setup := range setups {
-		runsAnywhere := experiment.Setup == "" && experiment.Unsupported(setup) == "" && !setup.RealOnly
+		isLeftOut := setup.RealOnly || (setup.OnlyIfNamed && !experiment.HasTableFor(setup.Name))
+		runsAnywhere := experiment.Setup == "" && experiment.Unsupported(setup) == "" && !isLeftOut
 		if setup.Name == experiment.Setup || runsAnywhere {
 			presets = append(presets, scenario.Preset{Setup: setup.Name, Repeat: 1})
 		}

@@ -1,6 +1,7 @@
 package picker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,7 +65,7 @@ func (p *Picker) startLab() screen.Request {
 	if !p.location().LabIsDown || p.lab != nil {
 		return nil
 	}
-	progress := &labStart{product: p.setup().Product, stage: "preparing"}
+	progress := &labStart{product: cmp.Or(p.location().LabImitation, p.setup().Product), stage: "preparing"}
 	p.lab = progress
 	return screen.StartLab{
 		Setup:    p.setup(),

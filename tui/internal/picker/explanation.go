@@ -93,7 +93,8 @@ func (p *Picker) brokerNote(width int) draw.Block {
 			notes = append(notes, draw.Prose(draw.Dim.Wrap, report.Capitalize(note)+".", width)...)
 		}
 	case location.LabIsDown:
-		line = draw.Join(caveat, draw.Accent.Bold("L"), draw.Dim.Textf(" starts a real %s here.", p.setup().Product))
+		starts := cmp.Or(location.LabImitation, "a real "+p.setup().Product)
+		line = draw.Join(caveat, draw.Accent.Bold("L"), draw.Dim.Textf(" starts %s here.", starts))
 	case isStandIn:
 		line = draw.Join(caveat, draw.Accent.Bold("b"), draw.Dim.Text(" changes the broker."))
 	default:

@@ -32,7 +32,7 @@ var choices = []choice{{
 }, {
 	title: "All experiments",
 	about: "Each answers one question, such as what a crash loses or why a worker sits idle, " +
-		"on Kafka, RabbitMQ or NATS. Many are incidents that people have reported.",
+		"on Kafka, RabbitMQ, NATS, BullMQ or SQS. Many are incidents that people report.",
 	open: (*Picker).openLists,
 }, {
 	title: "Your own consumer",

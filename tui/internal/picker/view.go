@@ -1,6 +1,7 @@
 package picker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -38,7 +39,7 @@ func (p *Picker) View(size draw.Size) draw.Block {
 func (p *Picker) questionsView(size draw.Size) draw.Block {
 	const usualExplanationRows = 5 // so that the list seldom changes its height with the selection
 	runsOn := draw.Join(
-		draw.Dim.Text(" It runs on "), draw.Plain.Text(p.setup().Name), draw.Dot, brokerLabel(p.location(), size.Width))
+		draw.Dim.Text(" It runs on "), draw.Plain.Text(p.setup().Name), draw.Dot, brokerLabel(p.setup(), p.location(), size.Width))
 	explanation := draw.Stack(p.cutQuestion(size), p.explanation(size.Width), draw.Block{runsOn.Cut(size.Width)})
 	tabBar := draw.Block{screen.TabBar(screen.PickerTab, size.Width)}
 	size.Height -= len(tabBar) + max(len(explanation), usualExplanationRows)
@@ -138,7 +139,7 @@ func (p *Picker) setupBox(size draw.Size) draw.Block {
 func (p *Picker) setupRow(setup brokers.Setup, selected bool, width int) draw.Line {
 	name := draw.ListItem(setup.Name, selected, p.focus == setupList)
 	brokerWidth := width - nameColumnWidth - keepsColumnWidth - tracksColumnWidth
-	broker := brokerLabel(p.env.Location(setup.Name), brokerWidth)
+	broker := brokerLabel(setup, p.env.Location(setup.Name), brokerWidth)
 	if p.experiment().Unsupported(setup) != "" {
 		broker = draw.Dim.Text("does not apply")
 		if !selected {
@@ -158,7 +159,7 @@ func setupColumns(name, keeps, tracks, broker draw.Line) draw.Line {
 
 // brokerLabel names the broker that a setup would use. In a narrow column it leaves out the product,
 // which is also in the setup's name.
-func brokerLabel(location brokers.Location, width int) draw.Line {
+func brokerLabel(setup brokers.Setup, location brokers.Location, width int) draw.Line {
 	const fullLabelWidth = len("stand-in for RabbitMQ 4.3")
 	broker := location.Broker
 	switch {
@@ -172,9 +173,13 @@ func brokerLabel(location brokers.Location, width int) draw.Line {
 
 	tone := draw.Good
 	short := strings.TrimSpace(fmt.Sprintf("%s (%s)", broker.Version, broker.Source))
-	if broker.Source == runs.StandIn {
+	switch {
+	case broker.Source == runs.StandIn:
 		tone = draw.Warn
-		short = "stand-in for " + broker.Version
+		short = "stand-in for " + cmp.Or(broker.Version, broker.Product)
+	case broker.Product != setup.Product: // an imitation
+		tone = draw.Warn
+		short = fmt.Sprintf("%s (%s)", broker.Product, broker.Source)
 	}
 	if width < fullLabelWidth {
 		return tone.Text(short)

@@ -153,7 +153,7 @@ func ackTimeoutHeadline(run Snapshot) Headline {
 		}
 		timeout := time.Duration(reader.Rules.TimeoutMillis) * time.Millisecond
 		heldFor := run.Now - consumer.Since
-		if timeout == 0 || heldFor <= timeout/5 {
+		if timeout == 0 || reader.Rules.Renews || heldFor <= timeout/5 {
 			continue
 		}
 		headline := Headline{

@@ -45,7 +45,7 @@ func observedHeadline(run Snapshot) Headline {
 }
 
 func isAck(verb string) bool {
-	return slices.Contains([]string{"ack", "commit", "accept", "auto-ack"}, verb)
+	return slices.Contains([]string{"ack", "commit", "accept", "auto-ack", "complete"}, verb)
 }
 
 // acknowledgedPoisonHeadline is for a check whose app answers the poison as it does a good message.
