@@ -62,7 +62,8 @@ func (a *app) watchCommand() *cobra.Command {
 	cmd.Flags().DurationVar(&what.Length, "for", 0, forUsage)
 	cmd.Flags().DurationVar(&what.Patience, "patience", 10*time.Second, "suspect what has lasted this `TIME`")
 	cmd.Flags().BoolVar(&what.Bodies, "bodies", false,
-		"on Kafka, read the record that a group is stuck on, and keep the first 200 bytes of its key and its value")
+		"on Kafka, keep the first 200 bytes of the key and the value of the record that a group is stuck on; "+
+			"on BullMQ, the error of a failed job")
 	return cmd
 }
 

@@ -19,7 +19,7 @@ import (
 
 // This file tests what only real BullMQ and ElasticMQ can show. The apps that are watched are runs of ackscope.
 
-func TestLabElasticMQIsNeverCalledSQS(t *testing.T) {
+func TestLabElasticMQGoesByItsOwnName(t *testing.T) {
 	defer requireNoLeftovers(t)
 	for _, address := range []string{"lab", labNodes(t)["sqs"].Address} {
 		output := mustExit(t, 0, "run", "order", sqsFIFO, "--sqs", address, "--runs-dir", t.TempDir())

@@ -179,7 +179,7 @@ func (t *Tally) Evidence(r *Reader, message int) string {
 	case fate == Unknown && t.missing(r) > 0:
 		return t.discrepancy(r) + "; " + audited
 	case fate == Looping && r.Rules.Limit.Set:
-		limit := fmt.Sprintf("a limit of %d allows %d", r.Rules.Limit.N, r.Rules.Deliveries)
+		limit := fmt.Sprintf("a limit of %d allows %d", r.Rules.Limit.N, r.Rules.Tolerated())
 		return fmt.Sprintf("delivered %d times where %s; %s", attempts, limit, audited)
 	case fate == Looping && t.Plan.Open:
 		return fmt.Sprintf("delivered %d times, and still coming back", attempts)

@@ -17,7 +17,7 @@ func TestABadFileIsListedWithItsCause(t *testing.T) {
 func TestRecordingsAreListedAndOpen(t *testing.T) {
 	user := startProgram(t)
 	user.presses("r")
-	user.sees(`\d+ recorded on real brokers`, `▸ recorded +replay +kafka-group +Kafka 4\.\d \(lab\)`)
+	user.sees(`\d+ recorded in the lab`, `▸ recorded +replay +kafka-group +Kafka 4\.\d \(lab\)`)
 	user.presses("enter")
 	user.sees("a rewind brought 1,000 back", "a again")
 

@@ -24,15 +24,18 @@ const (
 
 // watcher watches one of the user's own queues. It reads the events stream and the counts, with plain commands.
 type watcher struct {
-	address layout.Address
-	broker  runs.Broker
-	server  *layout.Server
-	// name is set by Find.
-	name string
+	address     layout.Address
+	broker      runs.Broker
+	server      *layout.Server
+	showsErrors bool
+	// Find sets these.
+	name          string
+	activeAtStart []string
 
 	lastEvent      string // the id of the latest that it has read, or streamStart
 	lastPollFailed bool
 	hasMissed      bool       // the stream was trimmed past lastEvent
+	isBehind       bool       // the last read has left events for the next
 	jobs           *jobEvents // nil before the first poll
 	diagnosis      diagnosis
 }
@@ -40,6 +43,7 @@ type watcher struct {
 var (
 	_ brokers.Watcher             = (*watcher)(nil)
 	_ capability.CoverageReporter = (*watcher)(nil)
+	_ capability.BodyReader       = (*watcher)(nil)
 )
 
 func dialWatcher(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, error) {
@@ -56,6 +60,9 @@ func (w *watcher) Broker() runs.Broker { return w.broker }
 // Close disconnects.
 func (w *watcher) Close() { w.server.Close() }
 
+// ReadBodies makes a failed job show its error, which may quote the job's data.
+func (w *watcher) ReadBodies() { w.showsErrors = true }
+
 // Sight tells the user what a watch of a queue can and cannot see.
 func (w *watcher) Sight() string {
 	return "It sees each job start, end, retry and stall, but not which worker had it, nor why it was retried."
@@ -69,6 +76,8 @@ func (w *watcher) Blind() string {
 	switch {
 	case w.hasMissed:
 		return "BullMQ trimmed events before they could be read; raise the queue's streams.events.maxLen"
+	case w.isBehind:
+		return "the queue's events come faster than the watch reads them"
 	case w.jobs == nil || w.jobs.finished == 0:
 		return "no job was seen to finish"
 	}
@@ -134,10 +143,14 @@ func (w *watcher) Find(ctx context.Context, words []string) (runs.Rules, error) 
 	}
 	w.broker.Version = meta.Version
 	latest, err := queue.LatestEvents(ctx, 1)
+	if err != nil {
+		return runs.Rules{}, err
+	}
 	w.lastEvent = streamStart
 	if len(latest) > 0 {
 		w.lastEvent = latest[0].ID
 	}
+	w.activeAtStart, err = queue.OldestActive(ctx)
 	return runs.Rules{}, err
 }
 
@@ -145,7 +158,8 @@ func (w *watcher) Find(ctx context.Context, words []string) (runs.Rules, error) 
 // After a poll that failed it first dials again.
 func (w *watcher) Poll(ctx context.Context, to *witness.Witness, patience time.Duration) error {
 	if w.jobs == nil {
-		w.jobs = newJobEvents(to, w.name)
+		w.jobs = newJobEvents(to, w.name, w.activeAtStart)
+		w.jobs.showsErrors = w.showsErrors
 	}
 	state, err := w.read(ctx)
 	w.lastPollFailed = err != nil
@@ -158,7 +172,9 @@ func (w *watcher) Poll(ctx context.Context, to *witness.Witness, patience time.D
 
 	// An empty text withdraws a warning.
 	to.Warn("stalled jobs", w.jobs.stallWarning())
-	to.Warn("stuck", w.diagnosis.warning)
+	for _, name := range []string{warnsOfNoLock, warnsOfPause, warnsOfStandstill} {
+		to.Warn(name, w.diagnosis.textOf(name))
+	}
 	return nil
 }
 
@@ -186,6 +202,9 @@ func (w *watcher) read(ctx context.Context) (state queueState, err error) {
 	if state.counts, err = queue.Counts(ctx); err != nil {
 		return state, err
 	}
+	if state.due, err = queue.CountDue(ctx, time.Now()); err != nil {
+		return state, err
+	}
 	if state.oldestActive, err = queue.OldestActive(ctx); err != nil {
 		return state, err
 	}
@@ -200,6 +219,7 @@ func (w *watcher) readEvents(ctx context.Context, queue layout.Queue) error {
 	if err != nil || len(events) == 0 {
 		return err
 	}
+	w.isBehind = len(events) == eventsPerRead
 	previous := w.lastEvent
 	w.lastEvent = events[len(events)-1].ID
 	if events[0].ID == previous {

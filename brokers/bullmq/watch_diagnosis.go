@@ -5,18 +5,30 @@ import (
 	"time"
 
 	"ackscope/brokers/bullmq/internal/library"
+	"ackscope/runs"
 	"ackscope/runs/report"
+)
+
+// The names of the warnings that a diagnosis gives, one at a time.
+const (
+	warnsOfNoLock     = "no lock"
+	warnsOfPause      = "paused"
+	warnsOfStandstill = "stuck"
 )
 
 // queueState is what one poll has read.
 type queueState struct {
 	counts library.Counts
+	// due counts the delayed jobs whose time has come.
+	due int
 	// oldestActive has the ids of the jobs that have been active longest. unlocked counts those with no lock.
 	oldestActive []string
 	unlocked     int
 	isPaused     bool
 	at           time.Time
 }
+
+func (s queueState) waiting() int { return s.counts.Waiting + s.due }
 
 // diagnosis compares a queue's state from poll to poll. It finds the trouble that gives no event.
 type diagnosis struct {
@@ -29,7 +41,8 @@ type diagnosis struct {
 	unlockedSince time.Time
 
 	// warning and doubt are empty where there is no cause for them.
-	warning, doubt string
+	warning runs.Warning
+	doubt   string
 }
 
 // restartClocks is for a poll that failed. The workers may have been cut off for as long as the watch was.
@@ -37,7 +50,7 @@ func (d *diagnosis) restartClocks() { *d = diagnosis{} }
 
 func (d *diagnosis) update(state queueState, jobs *jobEvents, patience time.Duration) {
 	progress := jobs.starts + jobs.ends
-	hasWork := state.counts.Waiting+state.counts.Active > 0
+	hasWork := state.waiting()+state.counts.Active > 0
 	if d.lastProgress.IsZero() || progress != d.progress || !hasWork {
 		d.lastProgress = state.at
 		d.progress = progress
@@ -51,24 +64,36 @@ func (d *diagnosis) update(state queueState, jobs *jobEvents, patience time.Dura
 	d.doubt = d.checkForDoubt(state, jobs, patience)
 }
 
-func (d *diagnosis) checkForStandstill(state queueState, patience time.Duration) string {
-	counts := state.counts
+// textOf is empty unless the warning has that name.
+func (d *diagnosis) textOf(name string) string {
+	if d.warning.Name != name {
+		return ""
+	}
+	return d.warning.Text
+}
+
+func (d *diagnosis) checkForStandstill(state queueState, patience time.Duration) runs.Warning {
+	warn := func(name, text string) runs.Warning { return runs.Warning{Name: name, Text: text} }
+	active, waiting := state.counts.Active, state.waiting()
 	standing := state.at.Sub(d.lastProgress)
 	shown := standing.Round(time.Second)
 	switch {
 	case state.unlocked > 0 && state.at.Sub(d.unlockedSince) >= patience:
-		return fmt.Sprintf("Suspicion of a dead or blocked worker: the queue has %s with no lock. "+
-			"Only a running worker takes such a job back, at its next check for stalls.", report.Count(state.unlocked, "active job"))
-	case standing < patience || counts.Waiting+counts.Active == 0:
-		return ""
-	case counts.Active == 0 && state.isPaused:
-		return fmt.Sprintf("The queue is paused, so no consumer has taken a job for %s, with %d waiting.", shown, counts.Waiting)
-	case counts.Active == 0:
-		return fmt.Sprintf("No job has started for %s, with %d waiting: the queue has no consumer, or a rate limit holds it.",
-			shown, counts.Waiting)
+		return warn(warnsOfNoLock, fmt.Sprintf("Suspicion of a dead or blocked worker: the queue has %s with no lock. "+
+			"Only a running worker takes such a job back, at its next check for stalls, so see that one runs.",
+			report.Count(state.unlocked, "active job")))
+	case standing < patience || waiting+active == 0:
+		return runs.Warning{}
+	case active == 0 && state.isPaused:
+		return warn(warnsOfPause, fmt.Sprintf(
+			"The queue is paused, so no job has started for %s, with %d waiting. Its resume() ends that.", shown, waiting))
+	case active == 0:
+		return warn(warnsOfStandstill, fmt.Sprintf(
+			"No job has started for %s, with %d waiting: the queue has no consumer, or a rate limit holds it.", shown, waiting))
 	}
-	return fmt.Sprintf("Suspicion of a stuck worker: no job has ended for %s, with %d active and %d waiting. "+
-		"A handler hangs, which keeps its lock for ever, or is slower than --patience.", shown, counts.Active, counts.Waiting)
+	return warn(warnsOfStandstill, fmt.Sprintf(
+		"Suspicion of a stuck worker: no job has ended for %s, with %d active and %d waiting. "+
+			"A handler hangs, which keeps its lock for ever, or is slower than --patience.", shown, active, waiting))
 }
 
 // checkForDoubt finds a job that may hang while others go on. The watch must not give an all-clear then.
@@ -88,6 +113,9 @@ func (d *diagnosis) checkForDoubt(state queueState, jobs *jobEvents, patience ti
 	d.firstSeen = firstSeen
 	if doubt == "" && len(jobs.retrying) > 0 {
 		return "a job has been sent back, and has not finished since"
+	}
+	if doubt == "" && state.due > 0 && state.counts.Active == 0 {
+		return "a delayed job is due, and no worker has taken it"
 	}
 	return doubt
 }

@@ -38,6 +38,9 @@ type jobEvents struct {
 	pane    *witness.Pane // the one that all workers share
 
 	active map[string]witness.Delivery // by job id
+	// activeAtStart has the jobs that were active before the first event, and have not ended since.
+	activeAtStart map[string]bool
+	showsErrors   bool
 	// retrying has the jobs that were sent back, and have not finished since.
 	retrying map[string]bool
 	// starts counts the handlers' starts, ends all ways in which they end, and finished those that end a job.
@@ -46,10 +49,17 @@ type jobEvents struct {
 	lastStalled            string
 }
 
-func newJobEvents(to *witness.Witness, queue string) *jobEvents {
+func newJobEvents(to *witness.Witness, queue string, activeAtStart []string) *jobEvents {
 	pane := to.Join(queue)
 	to.Describe(pane, "no job has started so far")
-	return &jobEvents{witness: to, pane: pane, active: map[string]witness.Delivery{}, retrying: map[string]bool{}}
+	j := &jobEvents{
+		witness: to, pane: pane,
+		active: map[string]witness.Delivery{}, activeAtStart: map[string]bool{}, retrying: map[string]bool{},
+	}
+	for _, id := range activeAtStart {
+		j.activeAtStart[id] = true
+	}
+	return j
 }
 
 func witnessKey(jobID string) string { return "id " + jobID }
@@ -66,7 +76,8 @@ func (j *jobEvents) apply(events []layout.Event) {
 }
 
 func (j *jobEvents) applyOne(event layout.Event, following string) {
-	_, isActive := j.active[event.Job]
+	_, wasSeenToStart := j.active[event.Job]
+	isActive := wasSeenToStart || j.activeAtStart[event.Job]
 	hasLeftActive := event.Previous == eventActive
 	switch {
 	case event.Name == eventActive:
@@ -102,6 +113,7 @@ func (j *jobEvents) start(id string) witness.Delivery {
 func (j *jobEvents) end(id string, answer witness.Answer) {
 	j.witness.Answer(j.start(id), answer)
 	delete(j.active, id)
+	delete(j.activeAtStart, id)
 	j.ends++
 }
 
@@ -125,9 +137,13 @@ func (j *jobEvents) fail(event layout.Event, hasNoAttemptsLeft bool) {
 	if hasNoAttemptsLeft || event.FailedReason == library.ReasonStalled {
 		fate = runs.Exhausted
 	}
-	reason := ansi.Truncate(brokers.Redact(event.FailedReason), longestReason, "…")
-	j.witness.Judge(witnessKey(event.Job), fate, fmt.Sprintf("it has failed, with the reason %q", reason))
-	j.witness.Notice(fmt.Sprintf("job %s has failed: %s", event.Job, reason))
+	failure := "has failed; --bodies shows its error"
+	if j.showsErrors || event.FailedReason == library.ReasonStalled {
+		reason := ansi.Truncate(brokers.Redact(event.FailedReason), longestReason, "…")
+		failure = fmt.Sprintf("has failed, with the reason %q", reason)
+	}
+	j.witness.Judge(witnessKey(event.Job), fate, "it "+failure)
+	j.witness.Notice(fmt.Sprintf("job %s %s", event.Job, failure))
 }
 
 // forgetActive is for a gap in the events, which may have had the ends of the active jobs.

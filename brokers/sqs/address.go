@@ -19,7 +19,9 @@ const (
 
 var (
 	regionForm = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
-	awsHost    = regexp.MustCompile(`\.(amazonaws\.com(\.cn)?|api\.aws)$`)
+	// sqsHost leaves out the other hosts under amazonaws.com, such as an EC2 machine, which anybody may run.
+	sqsHost = regexp.MustCompile(
+		`^(([a-z0-9-]+\.)?sqs(-fips)?\.[a-z0-9-]+(\.vpce)?|([a-z0-9-]+\.)?queue)\.(amazonaws\.com(\.cn)?|api\.aws)$`)
 )
 
 // address is what --sqs names.
@@ -50,8 +52,11 @@ func parseAddress(text string) (address, error) {
 		return address{}, brokers.Invalid("this looks like a queue's URL; give only its endpoint, %s", endpoint)
 	}
 	host := strings.TrimSuffix(strings.ToLower(parsed.Hostname()), ".")
-	if !awsHost.MatchString(host) {
+	if !sqsHost.MatchString(host) {
 		return address{endpoint: endpoint}, nil
+	}
+	if parsed.Scheme != "https" {
+		return address{}, brokers.Invalid("your session token would go to AWS in plain text; write https://%s", host)
 	}
 	for label := range strings.SplitSeq(host, ".") {
 		if regionForm.MatchString(label) {

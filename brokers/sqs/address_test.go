@@ -15,8 +15,13 @@ func TestOnlyARegionOrAnEndpointOfAWSIsAWS(t *testing.T) {
 		"https://sqs.eu-west-1.amazonaws.com/": {region: "eu-west-1", endpoint: "https://sqs.eu-west-1.amazonaws.com"},
 		"https://sqs.us-east-2.api.aws":        {region: "us-east-2", endpoint: "https://sqs.us-east-2.api.aws"},
 		"http://127.0.0.1:9324":                {endpoint: "http://127.0.0.1:9324"},
+		"https://vpce-1.sqs.us-east-2.vpce.amazonaws.com": {
+			region: "us-east-2", endpoint: "https://vpce-1.sqs.us-east-2.vpce.amazonaws.com",
+		},
 		// A host that only looks like AWS gets no credentials.
-		"https://sqs.us-east-1.amazonaws.com.example": {endpoint: "https://sqs.us-east-1.amazonaws.com.example"},
+		"https://sqs.us-east-1.amazonaws.com.example":  {endpoint: "https://sqs.us-east-1.amazonaws.com.example"},
+		"http://ec2-1.eu-west-1.compute.amazonaws.com": {endpoint: "http://ec2-1.eu-west-1.compute.amazonaws.com"},
+		"https://sqs.s3.eu-west-1.amazonaws.com":       {endpoint: "https://sqs.s3.eu-west-1.amazonaws.com"},
 	} {
 		if got, err := parseAddress(text); got != want || err != nil {
 			t.Errorf("%s is read as %+v, %v; want %+v", text, got, err, want)
@@ -26,11 +31,12 @@ func TestOnlyARegionOrAnEndpointOfAWSIsAWS(t *testing.T) {
 
 func TestABadAddressSaysHowToWriteIt(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                            "write it as REGION",
-		"localhost:9324":              "http://HOST:PORT",
-		"eu-west":                     "such as eu-west-1",
-		"http://key:secret@localhost": "takes no login",
-		"https://queue.amazonaws.com": "names no region",
+		"":                                   "write it as REGION",
+		"localhost:9324":                     "http://HOST:PORT",
+		"eu-west":                            "such as eu-west-1",
+		"http://key:secret@localhost":        "takes no login",
+		"https://queue.amazonaws.com":        "names no region",
+		"http://sqs.eu-west-1.amazonaws.com": "write https://",
 		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders": "give only its endpoint, https://sqs.eu-west-1.amazonaws.com",
 	} {
 		_, err := parseAddress(text)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"ackscope/brokers"
 	"ackscope/brokers/internal/adapter"
@@ -13,56 +14,30 @@ import (
 
 // Observe records the queue's counts, and a verdict for each new dead letter.
 func (q *queue) Observe(ctx context.Context) error {
-	_, err := q.read(ctx)
+	_, _, err := q.read(ctx, 0)
 	return err
 }
 
-func (q *queue) read(ctx context.Context) (attributes, error) {
-	found, err := q.attributesOf(ctx, q.url)
-	if err != nil {
-		return found, err
+// read waits that long for dead letters, and reports whether it has had them all.
+func (q *queue) read(ctx context.Context, wait time.Duration) (found attributes, hasAllDeadLetters bool, err error) {
+	if found, err = q.attributesOf(ctx, q.url); err != nil {
+		return found, false, err
 	}
 	found.recordGauges(q.spec.Record)
 	q.progress.Observe()
-	if q.deadLetterURL == "" {
-		return found, nil
-	}
-	err = q.collectDeadLetters(ctx)
-	q.spec.Record(adapter.Gauge("dead letters", q.deadLetters))
-	return found, err
-}
-
-// collectDeadLetters receives what the run's dead-letter queue has. It deletes each, since one that
-// stayed in flight would hide the rest of its FIFO group.
-func (q *queue) collectDeadLetters(ctx context.Context) error {
-	for q.messages.countOpen() > 0 {
-		letters, err := q.receive(ctx, q.deadLetterURL, largestBatch, 0)
-		if err != nil || len(letters) == 0 {
-			return err
-		}
-		for _, letter := range letters {
-			evidence := fmt.Sprintf("read back from the dead-letter queue, with %s %d, which counts that read too",
-				counterReceives, letter.receives)
-			q.spec.Record(adapter.Verdict(q.reader, letter.number, runs.DeadLettered, evidence))
-			q.messages.noteGone(letter.number)
-			q.deadLetters++
-			if err := q.delete(ctx, q.deadLetterURL, letter); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	hasAllDeadLetters, err = q.collectDeadLetters(ctx, wait)
+	return found, hasAllDeadLetters, err
 }
 
 // Audit finds the queue drained once every message has been deleted, dead-lettered or has expired.
 // Where the counts are exact, they must agree.
 func (q *queue) Audit(ctx context.Context, open []brokers.Message) (brokers.Audit, error) {
-	found, err := q.read(ctx)
+	found, hasAllDeadLetters, err := q.read(ctx, q.thoroughWait())
 	if err != nil {
 		return brokers.Audit{}, err
 	}
 	var audit brokers.Audit
-	if found.stored() == 0 {
+	if found.stored() == 0 && hasAllDeadLetters {
 		audit.Verdicts = q.judgeExpired(open)
 	}
 	unfinished := q.messages.countOpen()
@@ -70,6 +45,9 @@ func (q *queue) Audit(ctx context.Context, open []brokers.Message) (brokers.Audi
 		audit.Drained = unfinished == 0
 		audit.Evidence = fmt.Sprintf("%d neither deleted nor dead-lettered; the queue counts about %s",
 			unfinished, found.counts())
+		if doubtful := q.messages.countLateDeletes(); doubtful > 0 {
+			audit.Evidence += fmt.Sprintf("; %d had a delete with an old handle, which AWS may have acted on", doubtful)
+		}
 		return audit, nil
 	}
 	audit.Drained = unfinished == 0 && found.stored() == 0

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -28,6 +29,8 @@ const (
 	imitationKey    = "ackscope"
 	// absentQueue is asked for to see who answers. That needs no right, and changes nothing.
 	absentQueue = "ackscope-is-anybody-there"
+	// longestBackoff keeps a server that has gone from holding up the end of a run.
+	longestBackoff = 200 * time.Millisecond
 )
 
 // client is the SDK's client for one endpoint. SQS has no connections of its own, so all of a run shares it.
@@ -105,6 +108,11 @@ func (c *client) adjust(options *sqs.Options) {
 	}
 }
 
+// safeToRepeat lets the SDK send a request again after a server's error or a lost connection.
+func safeToRepeat(options *sqs.Options) {
+	options.Retryer = retry.AddWithMaxBackoffDelay(retry.NewStandard(), longestBackoff)
+}
+
 // identify makes one request, and corrects the label by the answer.
 func (c *client) identify(ctx context.Context) error {
 	// AWS_ENDPOINT_URL can lead a region's requests elsewhere.
@@ -152,7 +160,7 @@ func (c *client) Describe(context.Context) (facts []string) {
 
 // queueURL finds a queue by its name.
 func (c *client) queueURL(ctx context.Context, name string) (string, error) {
-	found, err := c.api.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &name})
+	found, err := c.api.GetQueueUrl(ctx, &sqs.GetQueueUrlInput{QueueName: &name}, safeToRepeat)
 	if err != nil {
 		return "", explain(err)
 	}
@@ -162,7 +170,8 @@ func (c *client) queueURL(ctx context.Context, name string) (string, error) {
 // attributesOf reads all of a queue's attributes, which changes nothing.
 func (c *client) attributesOf(ctx context.Context, url string) (attributes, error) {
 	all := []types.QueueAttributeName{types.QueueAttributeNameAll}
-	found, err := c.api.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: all})
+	request := &sqs.GetQueueAttributesInput{QueueUrl: &url, AttributeNames: all}
+	found, err := c.api.GetQueueAttributes(ctx, request, safeToRepeat)
 	if err != nil {
 		return attributes{}, explain(err)
 	}

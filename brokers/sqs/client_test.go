@@ -123,3 +123,19 @@ func TestAWebServerIsNoSQS(t *testing.T) {
 		t.Errorf("it gives %v", err)
 	}
 }
+
+func TestARunDeletesItsQueueDespiteAServerErrorAndWithNoRightToAskForItsURL(t *testing.T) {
+	var deletes atomic.Int64
+	c, err := dialRemote(t, answering(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("X-Amz-Target") != "AmazonSQS.DeleteQueue" {
+			sendError(w, "QueueDoesNotExist", "or you do not have access to it")
+		} else if deletes.Add(1) == 1 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	}))
+	must(t, err)
+	q := &queue{client: c, created: queueNames{main: "run"}.resources(), urls: map[string]string{"run": "its-url"}}
+	if err := q.Close(t.Context()); err != nil || deletes.Load() != 2 {
+		t.Errorf("it sent %d deletes, and gives %v", deletes.Load(), err)
+	}
+}

@@ -94,7 +94,11 @@ func (c *consumer) Ack(ctx context.Context) error {
 	if err := q.delete(ctx, q.url, answered); err != nil {
 		return err
 	}
+	if err := q.lookForDeadLetter(ctx, answered); err != nil {
+		return err
+	}
 	if !q.messages.isLatest(answered) {
+		q.messages.noteLateDelete(answered.number)
 		return brokers.Refused("its receipt handle is out of date, and SQS takes such a delete with no promise to act on it")
 	}
 	q.messages.noteGone(answered.number)

@@ -27,19 +27,20 @@ type queue struct {
 	kind queueType
 
 	// Create sets these.
-	spec          brokers.Spec
-	created       []brokers.Resource
-	url           string
-	deadLetterURL string // empty if the run has no limit
-	asCreated     attributes
+	spec    brokers.Spec
+	created []brokers.Resource
+	// urls has those of the queues that the server has confirmed, by their names.
+	urls        map[string]string
+	url         string
+	deadLetters deadLetterQueue
+	asCreated   attributes
 
 	// NewReader sets these.
 	reader   string
 	progress *adapter.Progress
 
-	messages    tracker
-	deadLetters int
-	expired     []int
+	messages tracker
+	expired  []int
 	// leftPolls are the receives of consumers that have left. See consumer.Leave.
 	leftPolls []*poll
 }
@@ -70,6 +71,7 @@ func (q *queue) Create(ctx context.Context, spec brokers.Spec) error {
 		return err
 	}
 	q.created = names.resources()
+	q.urls = map[string]string{}
 	if names.deadLetters != "" {
 		if wanted["RedrivePolicy"], err = q.createDeadLetterQueue(ctx, names.deadLetters); err != nil {
 			return err
@@ -101,7 +103,7 @@ func (q *queue) createDeadLetterQueue(ctx context.Context, name string) (policy 
 	if err != nil {
 		return "", err
 	}
-	q.deadLetterURL = url
+	q.deadLetters.url = url
 	limit := json.Number(strconv.Itoa(q.spec.Settings.Limit.Count.N))
 	text, err := json.Marshal(redrivePolicy{Target: created.arn, MaxReceiveCount: limit})
 	return string(text), err
@@ -119,6 +121,7 @@ func (q *queue) createQueue(ctx context.Context, name string, wanted map[string]
 		time.Sleep(newQueueWait)
 	}
 	url := aws.ToString(created.QueueUrl)
+	q.urls[name] = url
 	found, err := q.attributesOf(ctx, url)
 	return url, found, err
 }
@@ -187,16 +190,23 @@ func (q *queue) Close(ctx context.Context) error {
 // Remove deletes queues by their names.
 func (q *queue) Remove(ctx context.Context, resources []brokers.Resource) (failed error) {
 	for _, resource := range resources {
-		url, err := q.queueURL(ctx, resource.Name)
-		if err == nil {
-			_, err = q.api.DeleteQueue(ctx, &sqs.DeleteQueueInput{QueueUrl: &url})
-			err = explain(err)
-		}
-		if err != nil && !isMissingQueue(err) {
+		if err := q.deleteQueue(ctx, resource.Name); err != nil && !isMissingQueue(err) {
 			failed = errors.Join(failed, fmt.Errorf("deleting the %s: %w", resource, err))
 		}
 	}
 	return failed
+}
+
+// deleteQueue asks for the URL only if it must. AWS tells a user who may not ask that there is no such queue.
+func (q *queue) deleteQueue(ctx context.Context, name string) (err error) {
+	url, isKnown := q.urls[name]
+	if !isKnown {
+		if url, err = q.queueURL(ctx, name); err != nil {
+			return err
+		}
+	}
+	_, err = q.api.DeleteQueue(ctx, &sqs.DeleteQueueInput{QueueUrl: &url}, safeToRepeat)
+	return explain(err)
 }
 
 // Rules are those that the queue reported when it was new.

@@ -48,6 +48,9 @@ func TestADeleteThatSQSTakesWithAnOldHandleIsNoAck(t *testing.T) {
 	if err := slow.Ack(t.Context()); !errors.Is(err, brokers.ErrRefused) {
 		t.Errorf("the late delete gives %v", err)
 	}
+	if doubtful := q.messages.countLateDeletes(); doubtful != 1 {
+		t.Errorf("%d messages may have been deleted by it", doubtful)
+	}
 	must(t, quick.Ack(t.Context()))
 }
 
@@ -99,5 +102,29 @@ func TestAPrefixMustLeaveRoomForTheName(t *testing.T) {
 	}
 	if strings.Count(names.deadLetters, ".") != 1 {
 		t.Errorf("the dead-letter queue is named %s", names.deadLetters)
+	}
+}
+
+func TestADeleteOfAMessageThatWasDeadLetteredMeanwhileIsNoAck(t *testing.T) {
+	settings := brokers.Settings{InFlight: 1, AckTimeout: time.Second}
+	settings.Limit.Count = runs.Int(1)
+	q := newQueue(t, settings)
+	slow := receiveAs(t, q, "c1")
+	for moved := (attributes{}); moved.stored() == 0; {
+		_, err := q.receive(t.Context(), q.url, 1, pollWait) // as another consumer would
+		must(t, err)
+		moved, err = q.attributesOf(t.Context(), q.deadLetters.url)
+		must(t, err)
+	}
+	if err := slow.Ack(t.Context()); !errors.Is(err, brokers.ErrRefused) || q.deadLetters.collected != 1 {
+		t.Errorf("the delete gives %v, with %d dead letters", err, q.deadLetters.collected)
+	}
+}
+
+func TestAMessageThatComesAfterItsDeleteHasNotExpired(t *testing.T) {
+	var messages tracker
+	messages.noteReceived(receipt{number: 1, receives: 2})
+	if old := messages.olderThan(time.Minute); len(old) > 0 {
+		t.Errorf("%v count as expired", old)
 	}
 }

@@ -20,6 +20,8 @@ type openMessage struct {
 	sentAt time.Time
 	// receives is the server's count at its latest receive.
 	receives int
+	// hadLateDelete is true if the server has since taken a delete with an older handle.
+	hadLateDelete bool
 }
 
 func (t *tracker) noteSent(number int) {
@@ -38,10 +40,35 @@ func (t *tracker) noteReceived(r receipt) {
 	if t.open == nil {
 		t.open = map[int]openMessage{}
 	}
-	message := t.open[r.number]
+	message, isOpen := t.open[r.number]
+	if !isOpen {
+		message.sentAt = time.Now() // its age is no longer known, and it must not pass for expired
+	}
+	message.hadLateDelete = false
 	message.receives = max(message.receives, r.receives)
 	t.open[r.number] = message
 	t.highestReceived = max(t.highestReceived, r.number)
+}
+
+func (t *tracker) noteLateDelete(number int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if message, isOpen := t.open[number]; isOpen {
+		message.hadLateDelete = true
+		t.open[number] = message
+	}
+}
+
+// countLateDeletes counts the open messages that such a delete may have removed.
+func (t *tracker) countLateDeletes() (count int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, message := range t.open {
+		if message.hadLateDelete {
+			count++
+		}
+	}
+	return count
 }
 
 // noteGone closes a message that was deleted, was dead-lettered or has expired.

@@ -48,7 +48,11 @@ func dialWatcher(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, err
 	if err != nil {
 		return nil, err
 	}
-	return &watcher{client: c}, nil
+	w := &watcher{client: c}
+	if c.isAWS() {
+		w.trend.lag = lagOnAWS
+	}
+	return w, nil
 }
 
 // Close ends its connections.
@@ -131,7 +135,8 @@ func (w *watcher) Find(ctx context.Context, words []string) (_ runs.Rules, err e
 	w.url, err = w.queueURL(ctx, w.name)
 	if isMissingQueue(err) || errorCode(err) == "InvalidParameterValue" {
 		return runs.Rules{}, brokers.Invalid(
-			"there is no queue %q; give its name, and not its URL. `ackscope watch sqs` lists them", w.name)
+			"there is no queue %q, or you lack sqs:GetQueueUrl on it; give its name, and not its URL. "+
+				"`ackscope watch sqs` lists them", w.name)
 	}
 	var found attributes
 	if err == nil {

@@ -4,8 +4,12 @@ import (
 	"fmt"
 	"time"
 
+	"ackscope/internal/parse"
 	"ackscope/runs/report"
 )
+
+// lagOnAWS is how old AWS says that its counts may be.
+const lagOnAWS = time.Minute
 
 // reading is a queue's attributes at one moment.
 type reading struct {
@@ -21,7 +25,10 @@ func (r reading) backlog() int { return r.visible + r.inFlight }
 // is none, since a queue with such a message is never empty.
 type trend struct {
 	patience time.Duration
-	latest   reading
+	// lag is how old the server's counts may be.
+	lag    time.Duration
+	began  time.Time
+	latest reading
 	// hasGap is true if latest is too old to be compared with the next reading.
 	hasGap bool
 
@@ -38,7 +45,9 @@ func (t *trend) interrupt() { t.hasGap = true }
 // add takes the next reading. patience is the user's --patience.
 func (t *trend) add(next reading, patience time.Duration) {
 	isFirst := t.latest.at.IsZero()
-	if !isFirst {
+	if isFirst {
+		t.began = next.at
+	} else {
 		t.deadLettered += max(next.deadLetters-t.latest.deadLetters, 0)
 	}
 	if isFirst || t.hasGap || t.latest.backlog() == 0 || next.backlog() < t.latest.backlog() {
@@ -59,14 +68,15 @@ func (t *trend) newDeadLetters() string {
 	if t.deadLettered == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Messages are being given up: %s reached %s during the watch, after %s each.",
+	return fmt.Sprintf("Messages are being given up: %s reached %s during the watch. "+
+		"This queue sends one there after %s, and others may share it.",
 		report.Number(t.deadLettered), t.latest.deadLetterQueue, report.Count(t.latest.limit.N, "receive"))
 }
 
 // stall is the text of a warning, or empty unless the backlog has not shrunk for the user's patience.
 func (t *trend) stall() string {
 	stalledFor := t.latest.at.Sub(t.lastShrank)
-	if stalledFor < t.patience || t.latest.backlog() == 0 {
+	if stalledFor < t.lag+t.patience || t.latest.backlog() == 0 {
 		return ""
 	}
 	figures := fmt.Sprintf("has not shrunk for %s, with %s", stalledFor.Round(time.Second), t.latest.counts())
@@ -85,6 +95,9 @@ func (t *trend) stall() string {
 
 // doubt says why the counts cannot rule out a loop, or is empty if they can.
 func (t *trend) doubt() string {
+	if needed := t.lag + t.patience; t.lag > 0 && t.latest.at.Sub(t.began) < needed {
+		return fmt.Sprintf("the counts of AWS can be a minute old; watch for more than %s", parse.Spell(needed))
+	}
 	if !t.lastEmpty.IsZero() && t.latest.at.Sub(t.lastEmpty) < t.patience {
 		return ""
 	}

@@ -45,3 +45,16 @@ func TestWhatTheCountsOfAQueueShow(t *testing.T) {
 		}
 	}
 }
+
+func TestCountsThatMayBeOldProveNothingYet(t *testing.T) {
+	empty, standing := &trend{lag: lagOnAWS}, &trend{lag: lagOnAWS}
+	for _, second := range []int64{0, 15, 69, 70} {
+		at := time.Unix(second, 0)
+		empty.add(reading{at: at}, 10*time.Second)
+		standing.add(reading{attributes: attributes{visible: 1}, at: at}, 10*time.Second)
+		isTooSoon := second < 70
+		if (empty.doubt() != "") != isTooSoon || (standing.stall() == "") != isTooSoon {
+			t.Errorf("after %ds it doubts %q, and warns %q", second, empty.doubt(), standing.stall())
+		}
+	}
+}

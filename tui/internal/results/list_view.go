@@ -24,7 +24,7 @@ func (l *List) View(size draw.Size) draw.Block {
 	if len(l.entries) > 0 {
 		recordings := len(l.entries) - l.savedCount
 		folder := l.env.Runner.Store.Dir
-		box.Note = draw.Dim.Textf("%d recorded on real brokers, and %d of yours in %s", recordings, l.savedCount, folder)
+		box.Note = draw.Dim.Textf("%d recorded in the lab, and %d of yours in %s", recordings, l.savedCount, folder)
 		box.Body = l.table(boxSize.Inner())
 		box.Footer = draw.Dim.Textf("%d of %d", l.selected+1, len(l.entries))
 	}

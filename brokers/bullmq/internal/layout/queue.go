@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gomodule/redigo/redis"
 
@@ -122,6 +123,13 @@ func countsOf(sizes []int, err error) (library.Counts, error) {
 		Waiting: of("wait") + of("paused") + of("prioritized"),
 		Active:  of("active"), Delayed: of("delayed"), Completed: of("completed"), Failed: of("failed"),
 	}, nil
+}
+
+// CountDue counts the delayed jobs whose time has come. Only a worker moves them to the waiting ones.
+func (q Queue) CountDue(ctx context.Context, now time.Time) (int, error) {
+	// A score has the time in milliseconds, and 12 bits below it that keep jobs of one time in order.
+	score := now.UnixMilli() << 12
+	return redis.Int(q.server.do(ctx, newCommand("ZCOUNT", q.base+"delayed", "0", fmt.Sprint(score))))
 }
 
 // FailedIDs lists the failed set.

@@ -120,7 +120,7 @@ func (p *process) follow(stdout io.Reader, started func(library.Job)) (cause err
 	exit := p.cmd.Wait()
 	debuglog.For("bullmq").Debug("node has exited", "status", exit, "stderr", p.stderr.String())
 	if isSilent {
-		return fmt.Errorf("its Node process ended (%w); ACKSCOPE_DEBUG=FILE logs its output", exit)
+		return fmt.Errorf("its Node process ended (%s); ACKSCOPE_DEBUG=FILE logs its output", p.cmd.ProcessState)
 	}
 	return cause
 }
