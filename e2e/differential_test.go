@@ -5,6 +5,7 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -40,13 +41,13 @@ func TestLabAgreesWithTheStandIns(t *testing.T) {
 	byBroker := map[string]kinds{
 		lab.Kafka: kafkaKinds(), lab.RabbitMQ: rabbitKinds(rabbitDelaysRetries), "bullmq": bullMQKinds(), "sqs": sqsKinds(),
 	}
-	for broker, kinds := range byBroker {
+	productsSideBySide(slices.Sorted(maps.Keys(byBroker)), itself, func(broker string) {
 		t.Run(broker, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(*seed, 0))
 			var together errgroup.Group
-			together.SetLimit(4)
+			together.SetLimit(3)
 			for n := range *scenarios {
-				d := kinds.draw(random, n)
+				d := byBroker[broker].draw(random, n)
 				together.Go(func() error {
 					want := d.behaviour(t, onLab)
 					got := d.behaviour(t, onStandIn)
@@ -59,7 +60,7 @@ func TestLabAgreesWithTheStandIns(t *testing.T) {
 			_ = together.Wait()
 			t.Logf("compared %d scenarios with seed %d", *scenarios, *seed)
 		})
-	}
+	})
 }
 
 // behaviour runs the scenario, and describes all that must agree between a broker and its stand-in.

@@ -17,9 +17,10 @@ import (
 func TestLabConforms(t *testing.T) {
 	defer requireNoLeftovers(t)
 	connector := connectorWith(onTheLab...)
-	for _, setup := range connector.Setups() {
+	nameOf := func(setup brokers.Setup) string { return setup.Name }
+	productsSideBySide(connector.Setups(), nameOf, func(setup brokers.Setup) {
 		t.Run(setup.Name, func(t *testing.T) { brokertest.Run(t, connector, setup) })
-	}
+	})
 }
 
 func TestLabGivesThePublishedResults(t *testing.T) {

@@ -28,13 +28,13 @@ import (
 func TestLabIsCleanAfterASignal(t *testing.T) {
 	defer requireNoLeftovers(t)
 	setups := []string{"kafka-group", "kafka-share", "rabbitmq-quorum", "rabbitmq-stream", superStream, bullMQ, sqsFIFO}
-	for _, setup := range setups {
+	productsSideBySide(setups, itself, func(setup string) {
 		t.Run(setup, func(t *testing.T) {
 			for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 				testInterrupt(t, signal, setup, onTheLab...)
 			}
 		})
-	}
+	})
 }
 
 func TestLabCleansUpAfterAKilledRunOnEverySetup(t *testing.T) {

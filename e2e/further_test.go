@@ -184,11 +184,8 @@ func verifyFurther(t *testing.T, all []runs.Run) {
 }
 
 func testVariations(t *testing.T, brokerFlags ...string) {
-	testRows(t, variations, brokerFlags...)
-	testRows(t, queueVariations, brokerFlags...)
-	testRows(t, kafkaVariations, brokerFlags...)
-	testRows(t, natsVariations, brokerFlags...)
-	testRows(t, jobQueueVariations, brokerFlags...)
+	all := slices.Concat(variations, queueVariations, kafkaVariations, natsVariations, jobQueueVariations)
+	testRows(t, all, brokerFlags...)
 }
 
 func TestVariationsWithNothingInstalled(t *testing.T) { testVariations(t, embedded...) }

@@ -74,6 +74,27 @@ func filtered[T any](items []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
+// productsSideBySide calls test for each item, and returns after the last. The tests mostly wait, so those of
+// different products run at once. Those of one product take turns, since they share its broker.
+func productsSideBySide[T any](items []T, setupOf func(T) string, test func(T)) {
+	byProduct := map[string][]T{}
+	for _, item := range items {
+		product, _, _ := strings.Cut(setupOf(item), "-")
+		byProduct[product] = append(byProduct[product], item)
+	}
+	var together sync.WaitGroup
+	for _, ofProduct := range byProduct {
+		together.Go(func() {
+			for _, item := range ofProduct {
+				test(item)
+			}
+		})
+	}
+	together.Wait()
+}
+
+func itself(name string) string { return name }
+
 // The assert functions fail a test and let it go on.
 
 // assertExit checks an exit code. The output is only for the message.

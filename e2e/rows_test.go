@@ -70,9 +70,9 @@ func testRows(t *testing.T, rows []row, brokerFlags ...string) {
 	if len(rows) == 0 {
 		t.Error("there is no row to test")
 	}
-	for _, r := range rows {
+	productsSideBySide(rows, func(r row) string { return r.setup }, func(r row) {
 		t.Run(r.String(), func(t *testing.T) { r.test(t, brokerFlags) })
-	}
+	})
 }
 
 // rowsOn returns the rows whose setup's name begins with product, such as "kafka" or "kafka-share".

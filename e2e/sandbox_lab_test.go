@@ -3,7 +3,9 @@
 package e2e
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,7 +26,7 @@ func TestLabSandboxTellsQueueFromLogAndItsExportHolds(t *testing.T) {
 	defer requireNoLeftovers(t)
 	queue := []string{"the queue deleted #2", "nothing to go back to"}
 	log := []string{"The log keeps #2", "still gets everything", "Every cursor is back at the start"}
-	for setup, sentences := range map[string][]string{
+	sentencesOf := map[string][]string{
 		"rabbitmq-quorum":      append(queue, "gets nothing from before", "the work moved to c2 at once"),
 		"rabbitmq-classic":     append(queue, "gets nothing from before"),
 		"rabbitmq-fanout":      append(queue, "from now on, and none from before"),
@@ -34,7 +36,8 @@ func TestLabSandboxTellsQueueFromLogAndItsExportHolds(t *testing.T) {
 		bullMQ:                 {"is kept as completed", "gets nothing from before", "put back in the queue"},
 		sqsStandard:            append(queue, "gets nothing from before", "The broker does not notice"),
 		"kafka-share":          {"The log keeps #", "still gets everything"},
-	} {
+	}
+	productsSideBySide(slices.Sorted(maps.Keys(sentencesOf)), itself, func(setup string) {
 		t.Run(setup, func(t *testing.T) {
 			dir := t.TempDir()
 			cmd := ackscope(append([]string{"sandbox", setup, "--runs-dir", dir}, onTheLab...)...)
@@ -43,7 +46,7 @@ func TestLabSandboxTellsQueueFromLogAndItsExportHolds(t *testing.T) {
 			if code != 0 {
 				t.Fatalf("exit %d: %s%s", code, stdout, stderr)
 			}
-			for _, sentence := range sentences {
+			for _, sentence := range sentencesOf[setup] {
 				assertContains(t, strings.Join(strings.Fields(stdout), " "), sentence)
 			}
 
@@ -52,5 +55,5 @@ func TestLabSandboxTellsQueueFromLogAndItsExportHolds(t *testing.T) {
 			mustExit(t, 0, "export", saved, "--scenario", scenario)
 			mustExit(t, 0, append([]string{"run", scenario, "--runs-dir", t.TempDir()}, onTheLab...)...)
 		})
-	}
+	})
 }
