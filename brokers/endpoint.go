@@ -27,8 +27,8 @@ type Endpoint struct {
 	AllowsDeadLetters bool
 }
 
-// nextURL is a comma that begins another address, and not one in a password.
-var nextURL = regexp.MustCompile(`,\s*[a-z]+://`)
+// nextURL is a comma, or Celery's semicolon, that begins another address, and not one in a password.
+var nextURL = regexp.MustCompile(`[,;]\s*[a-z]+://`)
 
 // URLs splits a list of addresses that have schemes.
 func URLs(address string) (urls []string) {
@@ -37,9 +37,9 @@ func URLs(address string) (urls []string) {
 		if match == nil {
 			return append(urls, strings.TrimSpace(address))
 		}
-		comma := match[0]
-		urls = append(urls, strings.TrimSpace(address[:comma]))
-		address = address[comma+1:]
+		separator := match[0]
+		urls = append(urls, strings.TrimSpace(address[:separator]))
+		address = address[separator+1:]
 	}
 }
 

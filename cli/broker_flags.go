@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -44,19 +43,18 @@ func addBrokerFlag(root *cobra.Command, declared product.Flag) *brokerFlag {
 	return flag
 }
 
-// readBrokerFlags gives each flag's value from the command line or else from the environment. A variable is
+// readBrokerFlags gives the flags' values on the command line, and those of their variables. A variable is
 // read here, and not as the flag's default, which --help would print with its password.
-func readBrokerFlags(flags []*brokerFlag) connect.Flags {
-	values := connect.Flags{}
+func readBrokerFlags(flags []*brokerFlag) (commandLine, environment connect.Flags) {
+	commandLine, environment = connect.Flags{}, connect.Flags{}
 	for _, flag := range flags {
-		switch {
-		case flag.on:
-			values[flag.Name] = "true"
-		case flag.FromEnvironment:
-			values[flag.Name] = cmp.Or(flag.text, os.Getenv(product.Variable(flag.Name)))
-		default:
-			values[flag.Name] = flag.text
+		commandLine[flag.Name] = flag.text
+		if flag.on {
+			commandLine[flag.Name] = "true"
+		}
+		if flag.FromEnvironment {
+			environment[flag.Name] = os.Getenv(product.Variable(flag.Name))
 		}
 	}
-	return values
+	return commandLine, environment
 }

@@ -56,10 +56,7 @@ func (a *app) rootCommand() *cobra.Command {
 			"ackscope",
 			"ackscope sandbox",
 			"ackscope run poison rabbitmq-quorum",
-			"ackscope suite",
-			"ackscope learn",
-			"ackscope lab up",
-			"ackscope tap --rabbitmq amqp://localhost",
+			"ackscope check rabbitmq --env AMQP_URL -- python worker.py",
 		),
 		Version: version(),
 
@@ -78,14 +75,21 @@ func (a *app) rootCommand() *cobra.Command {
 		},
 	}
 	a.addFlags(root)
-	root.AddCommand(
-		a.listCommand(), a.runCommand(), a.sandboxCommand(), showCommand(), a.suiteCommand(),
-		a.summaryCommand(), a.playCommand(), a.diffCommand(), a.exportCommand(),
-		a.learnCommand(), a.chooseCommand(),
-		labCommand(), a.doctorCommand(), a.cleanCommand(),
-		a.tapCommand(), a.watchCommand(), a.checkCommand(),
-	)
+	addGroup(root, "Teach", a.sandboxCommand(), a.learnCommand(), a.playCommand(), a.exportCommand())
+	addGroup(root, "Explain a surprise", a.runCommand(), a.listCommand(), showCommand(), a.suiteCommand(),
+		a.summaryCommand(), a.diffCommand(), a.chooseCommand(), labCommand())
+	addGroup(root, "Check your own app", a.checkCommand(), a.tapCommand(), a.watchCommand(),
+		a.doctorCommand(), a.cleanCommand())
 	return root
+}
+
+// addGroup adds the commands of one use, which --help lists together.
+func addGroup(root *cobra.Command, use string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: use, Title: use + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = use
+		root.AddCommand(cmd)
+	}
 }
 
 func (a *app) addFlags(root *cobra.Command) {
@@ -128,10 +132,12 @@ func (a *app) openDebugLog(cmd *cobra.Command) error {
 }
 
 func (a *app) connector() *connect.Connector {
+	commandLine, environment := readBrokerFlags(a.brokerFlags)
 	return connect.Open(connect.Config{
-		Flags:  readBrokerFlags(a.brokerFlags),
-		Lab:    lab.Default(),
-		Ledger: connect.DefaultLedger(),
+		Flags:       commandLine,
+		Environment: environment,
+		Lab:         lab.Default(),
+		Ledger:      connect.DefaultLedger(),
 	})
 }
 

@@ -18,9 +18,9 @@ import (
 // jaasPassword is the password, escaped once for JAAS and once more for the properties file around that.
 var jaasPassword = strings.ReplaceAll(strconv.Quote(password), `\`, `\\`)
 
-// startSecuredKafka starts a lone node that enforces ACLs. At sasl, alice can log in over TLS with PLAIN
-// or SCRAM. At mutual, her client certificate is needed, and with that she may do anything.
-func startSecuredKafka(t *testing.T, c certificates) (node daemon, sasl, mutual string) {
+// startSecuredKafka starts a lone node that enforces ACLs. At sasl, alice can log in over TLS with PLAIN,
+// SCRAM or a token. At mutual, her client certificate is needed, and with that she may do anything.
+func startSecuredKafka(t *testing.T, c certificates, tokens tokenServer) (node daemon, sasl, mutual string) {
 	const (
 		plainModule = "org.apache.kafka.common.security.plain.PlainLoginModule required"
 		scramModule = "org.apache.kafka.common.security.scram.ScramLoginModule required"
@@ -37,14 +37,14 @@ func startSecuredKafka(t *testing.T, c certificates) (node daemon, sasl, mutual 
 		"ssl.truststore.type=PEM",
 		"ssl.truststore.location=" + c.authority,
 		"listener.name.mutual.ssl.client.auth=required",
-		"sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+		"sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
 		"listener.name.login.plain.sasl.jaas.config=" + plainModule + " user_alice=" + jaasPassword + ";",
 		"listener.name.login.scram-sha-256.sasl.jaas.config=" + scramModule + ";",
 		"listener.name.login.scram-sha-512.sasl.jaas.config=" + scramModule + ";",
 		"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer",
 		"super.users=User:ANONYMOUS;User:CN=alice",
 	}
-	node = startKafka(t, 1, listeners, slices.Concat(oneNode, shortKafkaTimers, security)...)[0]
+	node = startKafka(t, 1, listeners, slices.Concat(oneNode, shortKafkaTimers, security, tokens.brokerConfig())...)[0]
 
 	admin := kafkaAdmin(t, node.address)
 	defer admin.Close()
@@ -60,7 +60,8 @@ func startSecuredKafka(t *testing.T, c certificates) (node daemon, sasl, mutual 
 func TestLabKafkaLogins(t *testing.T) {
 	t.Parallel()
 	c := newCertificates(t)
-	node, sasl, mutual := startSecuredKafka(t, c)
+	tokens := startTokenServer(t, c)
+	node, sasl, mutual := startSecuredKafka(t, c, tokens)
 
 	// Under the prefix "team.", alice gets just the rights that doctor lists.
 	// Under "topics.", she gets those on topics, and none on groups.
@@ -138,13 +139,11 @@ func TestLabKafkaLogins(t *testing.T) {
 		},
 		{name: "unknown authority", flags: atMutual(), code: 3, says: "name your CA"},
 		{name: "no TLS at all", flags: []string{"--kafka", sasl}, code: 3, says: "give them with --kafka-config"},
-		{
-			name:  "a Java key store",
-			flags: atMutual("ssl.truststore.location=a.jks", "ssl.truststore.password="+secretMark),
-			code:  2, says: "keytool",
-		},
 	} {
 		l.try(t, "kafka-group")
+	}
+	for _, l := range slices.Concat(loginsWithStores(t, c, mutual), loginsWithSASL(t, c, sasl, tokens)) {
+		l.tryDoctor(t, "kafka-group")
 	}
 }
 
@@ -153,7 +152,12 @@ func TestLabRabbitMQLogins(t *testing.T) {
 	c := newCertificates(t)
 	secured := freeAddress(t)
 	stream := freeAddress(t)
+	securedAPI := freeAddress(t)
 	node := startRabbit(t,
+		"management.ssl.ip = 127.0.0.1",
+		"management.ssl.port = "+portOf(securedAPI),
+		"management.ssl.certfile = "+c.server.certificate,
+		"management.ssl.keyfile = "+c.server.key,
 		"listeners.ssl.1 = "+secured,
 		"stream.listeners.ssl.1 = "+stream,
 		"stream.advertised_tls_host = 127.0.0.1",
@@ -180,6 +184,25 @@ func TestLabRabbitMQLogins(t *testing.T) {
 		return slices.Concat([]string{"--prefix", "team", "--rabbitmq", address}, more)
 	}
 	good := urlOf(alice, "/team%2Fa"+options)
+
+	managementOverTLS := "https://" + securedAPI
+	celeryList := "pyamqp://" + alice + "@" + freeAddress(t) + "//;pyamqp://" + alice + "@" +
+		strings.TrimPrefix(node.Address, "amqp://") + "/team%2Fa"
+	for _, l := range []login{
+		{name: "Celery's list", flags: at(celeryList)},
+		{
+			name:  "the management API has a private CA",
+			flags: at(celeryList, "--rabbitmq-management", managementOverTLS),
+			code:  3, says: `cacertfile=FILE after\s+the\s+API's\s+address`,
+		},
+		{
+			name:  "that CA is named",
+			flags: at(celeryList, "--rabbitmq-management", managementOverTLS+"?cacertfile="+c.authority),
+		},
+		{name: "Celery's option for TLS", flags: at("pyamqp://" + secured + "?ssl=1"), code: 2, says: "amqps://"},
+	} {
+		l.tryDoctor(t, "rabbitmq-quorum")
+	}
 
 	login{
 		name:  "a private CA, a client certificate and a vhost",

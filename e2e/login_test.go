@@ -36,16 +36,23 @@ type login struct {
 // try runs doctor, a dry run, and a run on each setup, as a parallel subtest. All but the dry run must
 // give the login's exit code and words. None may print the secret, or write it to a file.
 func (l login) try(t *testing.T, setups ...string) {
+	commands := [][]string{
+		append([]string{"doctor"}, setups...),
+		{"run", "order", setups[0], "--dry-run"},
+	}
+	for _, setup := range setups {
+		commands = append(commands, []string{"run", "order", setup})
+	}
+	l.tryCommands(t, commands...)
+}
+
+// tryDoctor is try with doctor alone, which carries one message.
+func (l login) tryDoctor(t *testing.T, setup string) { l.tryCommands(t, []string{"doctor", setup}) }
+
+func (l login) tryCommands(t *testing.T, commands ...[]string) {
 	t.Run(l.name, func(t *testing.T) {
 		t.Parallel()
 		dir := t.TempDir()
-		commands := [][]string{
-			append([]string{"doctor"}, setups...),
-			{"run", "order", setups[0], "--dry-run"},
-		}
-		for _, setup := range setups {
-			commands = append(commands, []string{"run", "order", setup})
-		}
 		for _, command := range commands {
 			cmd := ackscope(slices.Concat(command, l.flags, []string{"--runs-dir", dir})...)
 			ownFiles := []string{"XDG_STATE_HOME=" + dir, "ACKSCOPE_DEBUG=" + filepath.Join(dir, "debug.log")}

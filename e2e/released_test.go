@@ -101,8 +101,8 @@ func outputWithNoLab(t *testing.T, args ...string) string {
 }
 
 var (
-	// helpCommands matches the list of subcommands in a help text.
-	helpCommands = regexp.MustCompile(`(?m)^Available Commands:\n((?:  .*\n)+)`)
+	// helpCommands matches each list of subcommands in a help text.
+	helpCommands = regexp.MustCompile(`(?m)^(?:\w+ Commands|Teach|Explain a surprise|Check your own app):\n((?:  .*\n)+)`)
 	// helpFlag matches a flag's line: its shorthand, its name, the placeholder of its value, and its usage.
 	helpFlag = regexp.MustCompile(`(?m)^  (?:(-\w),|   ) (--[\w-]+)( \S+)?  +(.*)$`)
 	// helpDefault matches the default at the end of a flag's usage.
@@ -137,7 +137,7 @@ func (s surface) addCommand(t *testing.T, words ...string) {
 		}
 	}
 
-	if list := helpCommands.FindStringSubmatch(help); list != nil {
+	for _, list := range helpCommands.FindAllStringSubmatch(help, -1) {
 		for line := range strings.Lines(list[1]) {
 			subcommand := strings.Fields(line)[0]
 			s.addCommand(t, slices.Concat(words, []string{subcommand})...)

@@ -104,8 +104,10 @@ func fetchKafka(t *testing.T, version string) (libs string) {
 }
 
 // startKafkaFrom is startKafka with the jars in libs. It returns once every node has joined.
+// A line of config that begins with -D goes to the JVM.
 func startKafkaFrom(t *testing.T, libs string, nodes int, further []listener, config ...string) (cluster []daemon) {
 	t.Helper()
+	forJVM := filtered(config, func(line string) bool { return strings.HasPrefix(line, "-D") })
 	var controllers, voters []string
 	for id := range nodes {
 		controllers = append(controllers, freeAddress(t))
@@ -133,7 +135,8 @@ func startKafkaFrom(t *testing.T, libs string, nodes int, further []listener, co
 		if output, err := format.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)
 		}
-		cluster = append(cluster, startDaemon(t, javaCommand(libs, "kafka.Kafka", properties), address))
+		server := javaCommand(libs, slices.Concat(forJVM, []string{"kafka.Kafka", properties})...)
+		cluster = append(cluster, startDaemon(t, server, address))
 	}
 
 	admin := kafkaAdmin(t, cluster[0].address)

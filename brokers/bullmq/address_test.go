@@ -34,7 +34,8 @@ func TestABadAddressHasItsFixAndNotItsPassword(t *testing.T) {
 		"redis://": "not a Redis address",
 	} {
 		_, err := parseAddress(text)
-		if !errors.Is(err, brokers.ErrInvalid) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if !errors.Is(err, brokers.ErrInvalid) || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gives %v, want %q in it", text, err, want)
 		}
 	}

@@ -62,7 +62,10 @@ var blockingKnob = product.Knob[bool]{
 func conflict(settings brokers.Settings) (knob, why string) {
 	switch limit := settings.Limit.Count; {
 	case limit.Set && limit.N < 1:
-		return "limit", fmt.Sprintf("limit is %d, but a job has at least one attempt; set it to 1 or more, or to none", limit.N)
+		return "limit", fmt.Sprintf(
+			"limit is %d, but a job has at least one attempt; set it to 1 or more, or to none",
+			limit.N,
+		)
 	case settings.AckTimeout > 0 && settings.AckTimeout < shortestLock:
 		return "ack-timeout", fmt.Sprintf("a worker cannot renew a lock of %s in time; set ack-timeout to %s or more",
 			settings.AckTimeout, shortestLock)

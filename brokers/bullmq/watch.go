@@ -51,7 +51,11 @@ func dialWatcher(ctx context.Context, at brokers.Endpoint) (brokers.Watcher, err
 	if err != nil {
 		return nil, err
 	}
-	return &watcher{address: d.address, server: d.server, broker: runs.Broker{Product: productName, Source: at.Source}}, nil
+	return &watcher{
+		address: d.address,
+		server:  d.server,
+		broker:  runs.Broker{Product: productName, Source: at.Source},
+	}, nil
 }
 
 // Broker has the version of the app's library, once Find has read that.

@@ -64,7 +64,8 @@ func newJobEvents(to *witness.Witness, queue string, activeAtStart []string) *jo
 
 func witnessKey(jobID string) string { return "id " + jobID }
 
-// apply takes events in their order. One script adds a job's event and the one that qualifies it, so they come together.
+// apply takes events in their order. One script adds a job's event and the one that qualifies it,
+// so they come together.
 func (j *jobEvents) apply(events []layout.Event) {
 	for i, event := range events {
 		following := ""

@@ -34,13 +34,19 @@ func TestWhatTheEventsOfAJobMean(t *testing.T) {
 		answers runs.Counters
 		fate    runs.Fate
 	}{
-		"added waiting active completed/active":                           {runs.Counters{"complete": 1}, runs.Handled},
-		"completed/active":                                                {runs.Counters{"complete": 1}, runs.Handled},
-		"delayed waiting/delayed active completed/active":                 {runs.Counters{"complete": 1}, runs.Handled},
-		"active delayed waiting/delayed active completed/active":          {runs.Counters{"retry": 1, "complete": 1}, runs.Handled},
-		"active waiting/active stalled active completed/active":           {runs.Counters{"stall": 1, "complete": 1}, runs.Handled},
-		"active waiting/active active failed/active retries-exhausted":    {runs.Counters{"retry": 1, "fail": 1}, runs.Exhausted},
-		"active failed/active":                                            {runs.Counters{"fail": 1}, runs.Terminated},
+		"added waiting active completed/active":           {runs.Counters{"complete": 1}, runs.Handled},
+		"completed/active":                                {runs.Counters{"complete": 1}, runs.Handled},
+		"delayed waiting/delayed active completed/active": {runs.Counters{"complete": 1}, runs.Handled},
+		"active delayed waiting/delayed active completed/active": {
+			runs.Counters{"retry": 1, "complete": 1}, runs.Handled,
+		},
+		"active waiting/active stalled active completed/active": {
+			runs.Counters{"stall": 1, "complete": 1}, runs.Handled,
+		},
+		"active waiting/active active failed/active retries-exhausted": {
+			runs.Counters{"retry": 1, "fail": 1}, runs.Exhausted,
+		},
+		"active failed/active": {runs.Counters{"fail": 1}, runs.Terminated},
 		strings.Repeat("active waiting/active ", runs.DetailedAttempts+1): {runs.Counters{"retry": 51}, runs.Looping},
 	} {
 		jobs, result := watchEvents(events)

@@ -23,6 +23,8 @@ import (
 // Config says which brokers to meet. With the zero value, every setup meets its embedded broker.
 type Config struct {
 	Flags Flags
+	// Environment has the values of the variables that stand in for flags, by the flags' names. Flags come first.
+	Environment Flags
 	// Lab is where to look for real brokers on this machine.
 	Lab lab.Lab
 	// Ledger is the folder in which names are noted before they are created. If it is empty, they are not.

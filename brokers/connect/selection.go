@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,10 +28,13 @@ const (
 type selection struct {
 	product product.Product
 	lab     lab.Lab
-	flags   Flags
+	// flags has the values that count, of which commandLine has those that are not from the environment.
+	flags, commandLine Flags
 
 	mu     sync.Mutex // the picker changes the choice while runs read it
 	choice string
+	// isTyped is true once the user has typed an address into the picker.
+	isTyped bool
 	// resolveOwn gives the user's own broker. It is nil if they have named none.
 	resolveOwn func() (target, error)
 }
@@ -48,18 +52,28 @@ type target struct {
 func (t target) isEmbedded() bool { return t.start != nil }
 
 func newSelection(p product.Product, config Config) *selection {
-	s := &selection{product: p, lab: config.Lab, flags: maps.Clone(config.Flags)}
+	s := &selection{product: p, lab: config.Lab, flags: Flags{}, commandLine: maps.Clone(config.Flags)}
+	maps.Copy(s.flags, config.Environment)
+	for name, value := range config.Flags {
+		s.flags[name] = cmp.Or(value, s.flags[name])
+	}
 	s.choice = strings.TrimSpace(s.flags[p.Flag()])
 
 	word, _, _ := strings.Cut(s.choice, ":")
-	if s.choice == choiceLab || word == choiceEmbedded {
+	isAddress := s.choice != choiceLab && word != choiceEmbedded
+	namesOwnBroker := func(flag product.Flag) bool { return flag.Scope == product.OwnBroker && s.flags[flag.Name] != "" }
+	switch {
+	case s.flagOutranksAddress():
+		if !isAddress {
+			s.choice = ""
+		}
+		s.resolveOwn = s.resolverFor("", s.choice, s.nameOf(p.Flag()))
+	case isAddress && (s.choice != "" || slices.ContainsFunc(p.Flags, namesOwnBroker)):
+		s.resolveOwn = s.resolverFor(s.choice, "", s.nameOf(p.Flag()))
+	default:
 		return s
 	}
-	namesOwnBroker := func(flag product.Flag) bool { return flag.Scope == product.OwnBroker && s.flags[flag.Name] != "" }
-	if s.choice != "" || slices.ContainsFunc(p.Flags, namesOwnBroker) {
-		s.resolveOwn = s.resolverFor(s.choice)
-		s.choice = choiceOwn
-	}
+	s.choice = choiceOwn
 	return s
 }
 
@@ -94,39 +108,6 @@ func (s *selection) flagsIn(scopes ...product.Scope) (at brokers.Endpoint) {
 
 func (s *selection) allFlags() brokers.Endpoint {
 	return s.flagsIn(product.OwnBroker, product.OneBroker, product.EveryBroker)
-}
-
-// resolverFor returns a function that checks the user's own broker once, when it is first called.
-// So a command that needs no broker reads no login file.
-func (s *selection) resolverFor(address string) func() (target, error) {
-	return sync.OnceValues(func() (target, error) {
-		at := s.allFlags()
-		at.Address = address
-		at.Source = runs.Remote
-		at, notes, err := s.product.Resolve(at)
-		switch {
-		case err == nil:
-			broker := runs.Broker{Product: s.product.NameAt(at), Source: runs.Remote}
-			return target{Broker: broker, choice: choiceOwn, at: at, notes: notes}, nil
-		case strings.HasPrefix(err.Error(), "--"):
-			return target{}, err // it names the flag that is at fault
-		}
-		// A malformed address is not repeated: nobody can tell which part of it is the password.
-		return target{}, fmt.Errorf("--%s: %w", s.product.Flag(), err)
-	})
-}
-
-// chooseOwn chooses the user's own broker, unless the address is malformed.
-func (s *selection) chooseOwn(address string) error {
-	resolveOwn := s.resolverFor(strings.TrimSpace(address))
-	if _, err := resolveOwn(); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.choice = choiceOwn
-	s.resolveOwn = resolveOwn
-	return nil
 }
 
 func (s *selection) choose(choice string) {
@@ -204,7 +185,7 @@ func (s *selection) whyUnavailable(setup brokers.Setup, choice string, embeddedF
 			setup.Name, name, key, flag)
 	case choice != choiceLab:
 		return brokers.Invalid(
-			"--%s %s: the embedded forms of %s are %s", flag, choice, name, strings.Join(embeddedForms, " and "))
+			"%s %s: the embedded forms of %s are %s", s.nameOf(flag), choice, name, strings.Join(embeddedForms, " and "))
 	case s.product.EmbedsRealServer() && s.product.Lab == nil:
 		return brokers.Invalid("the lab runs no %s, because the real server is built in; use --%s embedded", name, flag)
 	case s.product.Lab == nil:
@@ -232,6 +213,5 @@ func (s *selection) explainDial(at brokers.Endpoint, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no answer within %s", brokers.DialTimeout)
 	}
-	return fmt.Errorf("cannot use %s at %s: %w; check that it is running, and the address given with --%s",
-		name, at, err, s.product.Flag())
+	return fmt.Errorf("cannot use %s at %s: %w; check that it is running, and %s", name, at, err, s.describeAddress(at))
 }

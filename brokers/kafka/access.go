@@ -3,25 +3,24 @@ package kafka
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"io"
 	"net"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 
 	"ackscope/brokers"
+	"ackscope/brokers/kafka/internal/clientfile"
+	"ackscope/internal/product"
 )
 
 // access holds what a client needs to reach a cluster and log in.
 type access struct {
 	seeds   []string       // the bootstrap servers, as HOST:PORT
+	file    string         // the path of the properties file, or empty
 	tls     *tls.Config    // nil for plain text
 	login   sasl.Mechanism // nil for no login
 	ignored string         // lists the settings of the properties file that are not about connecting
@@ -39,62 +38,28 @@ func Resolve(at brokers.Endpoint) (_ brokers.Endpoint, notes []string, _ error) 
 	return at, notes, err
 }
 
-// accessTo reads an endpoint's address and, if it names one, its properties file.
-func accessTo(at brokers.Endpoint) (access, error) {
-	var a access
-	var err error
-	address := at.Address
-	if at.Profile != "" {
-		address, err = a.readFile(at.Profile, at.Address)
-		if err != nil {
-			return access{}, fmt.Errorf("--kafka-config %s: %w", at.Profile, err)
-		}
+// accessTo reads an endpoint's address and, if it names one, its properties file. The address comes before
+// the file's bootstrap servers.
+func accessTo(at brokers.Endpoint) (a access, err error) {
+	if at.Profile == "" {
+		a.seeds, err = parseSeeds(at.Address)
+		return a, err
 	}
-	a.seeds, err = parseSeeds(address)
-	return a, err
-}
-
-// readFile takes the TLS and the login from a properties file. It returns the address to dial, which is
-// the file's bootstrap servers unless the user has given one.
-func (a *access) readFile(path, givenAddress string) (address string, _ error) {
-	file, err := readClientFile(path)
+	inFile := func(err error) error { return product.FlagError{Flag: configFlag, Value: at.Profile, Err: err} }
+	found, err := clientfile.Read(at.Profile, at.Address)
 	if err != nil {
-		return "", err
+		return a, inFile(err)
 	}
-	address = file.get("bootstrap.servers", "metadata.broker.list")
-	if givenAddress != "" {
-		address = givenAddress
+	if found.Servers == "" {
+		return a, inFile(brokers.Invalid("%w: add bootstrap.servers, or give its address with --kafka "+
+			"and the file with --kafka-config", product.ErrNoAddress))
 	}
-	if err := a.readSecurity(file); err != nil {
-		return "", err
+	a = access{file: at.Profile, tls: found.TLS, login: found.Login, ignored: found.Ignored}
+	a.seeds, err = parseSeeds(found.Servers)
+	if err != nil && at.Address == "" {
+		return a, inFile(brokers.Invalid("its bootstrap servers must be written as HOST:PORT, with commas between them"))
 	}
-	if address == "" {
-		return "", brokers.Invalid("it has no bootstrap.servers; add them, or name the broker with --kafka")
-	}
-	a.ignored = file.ignored()
-	return address, nil
-}
-
-// readSecurity reads the TLS and SASL settings that the file's security.protocol calls for.
-func (a *access) readSecurity(file *clientFile) error {
-	protocol := strings.ToUpper(file.get("security.protocol"))
-	if protocol == "" {
-		protocol = "PLAINTEXT"
-	}
-	if !slices.Contains([]string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}, protocol) {
-		return brokers.Invalid("security.protocol must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL")
-	}
-	var err error
-	if strings.HasSuffix(protocol, "SSL") {
-		a.tls, err = readTLS(file)
-		if err != nil {
-			return err
-		}
-	}
-	if strings.HasPrefix(protocol, "SASL") {
-		a.login, err = readLogin(file)
-	}
-	return err
+	return a, err
 }
 
 // parseSeeds splits a list of bootstrap servers. Its error does not repeat the address, which may hold a password.
@@ -161,21 +126,4 @@ func (a access) String() string {
 		return transport
 	}
 	return transport + " and " + a.login.Name()
-}
-
-// explainDial adds the fix to the error of a first request, where the broker was reached and did not let us in.
-func explainDial(err error) error {
-	hungUp := errors.As(err, new(*kgo.ErrFirstReadEOF)) || errors.Is(err, io.EOF)
-	switch {
-	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return brokers.Denied(
-			"it refused the login; check the user, the password and sasl.mechanism in the file for --kafka-config")
-	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
-		return brokers.Denied("%w; check security.protocol and sasl.mechanism in the file for --kafka-config", err)
-	case hungUp, strings.Contains(err.Error(), "tls alert"):
-		return brokers.Denied("%w; check the port, and if it needs TLS or a login, give them with --kafka-config", err)
-	case strings.Contains(err.Error(), "response size"):
-		return fmt.Errorf("what answers there does not speak Kafka's protocol; check the port (%w)", err)
-	}
-	return tlsAdvice.Explain(err)
 }

@@ -3,8 +3,6 @@ package kafka
 import (
 	"context"
 	"log/slog"
-	"regexp"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -42,18 +40,4 @@ func (l clientLogger) Log(clientLevel kgo.LogLevel, message string, keysAndValue
 		level = slog.LevelInfo
 	}
 	l.log.Log(context.Background(), level, message, keysAndValues...)
-}
-
-// secretProperty matches the keys of a properties file whose values are passwords, client secrets or private keys.
-var secretProperty = regexp.MustCompile(`password|secret|jaas\.config$|\.key(\.pem)?$`)
-
-// hideSecrets keeps the file's secrets out of the debug log, also those of settings that ackscope does not use.
-func (f *clientFile) hideSecrets() {
-	for key, value := range f.values {
-		if secretProperty.MatchString(key) {
-			debuglog.Hide(strings.TrimSpace(value))
-		}
-	}
-	_, password := jaasLogin(f.values["sasl.jaas.config"])
-	debuglog.Hide(password)
 }

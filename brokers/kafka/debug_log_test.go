@@ -38,18 +38,19 @@ func TestTheDebugLogHasTheLibrariesLinesAndNoPayload(t *testing.T) {
 
 func TestTheSecretsOfAPropertiesFileStayOutOfTheDebugLog(t *testing.T) {
 	readLog := adaptertest.OpenDebugLog(t)
-	_, err := parseClientFile([]byte(`
+	_, err := accessTo(brokers.Endpoint{Address: "127.0.0.1:1", Profile: writeTemporary(t, `
 sasl.password = hunter-1
-sasl.jaas.config=x.PlainLoginModule required username="me" password="hunter-2";
+sasl.jaas.config=x.PlainLoginModule required username="me" password="hunter-2" clientSecret=hunter-7;
 ssl.key.password=hunter-3
 ssl.keystore.key=hunter-4
 ssl.key.pem=hunter-5
 sasl.oauthbearer.client.secret=hunter-6
-`))
+spring.kafka.ssl.trustStorePassword=${ABSENT:hunter-8}
+`)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	debuglog.For("test").Info("hunter-1 hunter-2 hunter-3 hunter-4 hunter-5 hunter-6")
+	debuglog.For("test").Info("hunter-1 hunter-2 hunter-3 hunter-4 hunter-5 hunter-6 hunter-7 hunter-8")
 	if log := readLog(); strings.Contains(log, "hunter") {
 		t.Errorf("the log has a secret: %s", log)
 	}

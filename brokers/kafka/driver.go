@@ -59,7 +59,7 @@ func dial(ctx context.Context, at brokers.Endpoint) (*driver, error) {
 	}
 	if err := d.discoverCluster(ctx); err != nil {
 		d.client.Close()
-		return nil, explainDial(err)
+		return nil, d.access.explainDial(err)
 	}
 	return d, nil
 }

@@ -1,6 +1,8 @@
 package kafka
 
 import (
+	"errors"
+	"fmt"
 	"os"
 
 	"ackscope/brokers"
@@ -8,6 +10,8 @@ import (
 	"ackscope/internal/product"
 	"ackscope/runs"
 )
+
+const configFlag = "kafka-config"
 
 // Describe gives Kafka as ackscope's list of products has it.
 func Describe() product.Product {
@@ -19,8 +23,9 @@ func Describe() product.Product {
 		AddressUsage: "Kafka to use: `HOST:PORT`[,...], lab or embedded",
 		AddressForm:  "HOST:PORT, or the path of a properties file",
 		Flags: []product.Flag{{
-			Name:            "kafka-config",
-			Usage:           "properties `FILE` with its TLS and login, in kcat's or Java's form",
+			Name:            configFlag,
+			HasAddress:      true,
+			Usage:           "properties `FILE` with its TLS and login, in kcat's, Java's or Spring's form",
 			FromEnvironment: true,
 			Scope:           product.OwnBroker,
 			Apply:           func(at *brokers.Endpoint, path string) { at.Profile = path },
@@ -37,9 +42,19 @@ func Describe() product.Product {
 
 // resolveAddressOrFile is Resolve, and also takes the path of a properties file in the place of an address.
 func resolveAddressOrFile(at brokers.Endpoint) (brokers.Endpoint, []string, error) {
-	if file, err := os.Stat(at.Address); err == nil && file.Mode().IsRegular() {
-		at.Profile = at.Address
-		at.Address = ""
+	if file, err := os.Stat(at.Address); err != nil || !file.Mode().IsRegular() {
+		return Resolve(at)
 	}
-	return Resolve(at)
+	otherFile := at.Profile
+	at.Profile = at.Address
+	at.Address = ""
+	at, notes, err := Resolve(at)
+	if ofFile, isOfFile := errors.AsType[product.FlagError](err); isOfFile {
+		ofFile.Flag = "kafka"
+		return at, nil, ofFile
+	}
+	if otherFile != "" && otherFile != at.Profile {
+		notes = append(notes, fmt.Sprintf("%s is read, and not %s", at.Profile, otherFile))
+	}
+	return at, notes, err
 }

@@ -86,7 +86,7 @@ func (p *clusterProxy) dialFirst(ctx context.Context, addresses []string) (net.C
 		if err == nil {
 			return conn, nil
 		}
-		errs = append(errs, tlsAdvice.Explain(err))
+		errs = append(errs, p.access.tlsAdvice().Explain(err))
 	}
 	return nil, errors.Join(errs...)
 }

@@ -57,7 +57,7 @@ func (d *driver) learnVersion(ctx context.Context) error {
 		found, isKnown = readFeaturesBeforeLogin(ctx, d.access)
 	}
 	if !isKnown {
-		return explainDial(err)
+		return d.access.explainDial(err)
 	}
 	d.features = found
 	return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"ackscope/brokers"
+	"ackscope/internal/product"
 	"ackscope/runs"
 )
 
@@ -42,17 +43,24 @@ func accessTo(at brokers.Endpoint) (access, error) {
 	hideAddressSecrets(at.Address)
 	natsContext, err := loadContext(at)
 	if err != nil {
-		return access{}, err
+		return access{}, blameLogin(at, err)
 	}
 	hideContextSecrets(natsContext)
 	options, err := natsContext.NATSOptions()
 	if err != nil {
-		return access{}, explainContextError(at.Profile, err)
+		return access{}, blameLogin(at, explainContextError(at.Profile, err))
+	}
+	if at.Credentials != "" && natsContext.User() != "" {
+		// The context's own user would come before the flag.
+		options = append(options, nats.UserInfo("", ""), nats.UserCredentials(at.Credentials))
 	}
 	hideResolvedSecrets(options)
 
 	if at.Address == "" && at.Profile == "" {
-		return access{}, brokers.Invalid("--nats-creds needs a server; name one with --nats")
+		return access{}, product.FlagError{
+			Flag: "nats-creds",
+			Err:  brokers.Invalid("it needs a server; name one with --nats"),
+		}
 	}
 	address := at.Address
 	if address == "" {
@@ -79,6 +87,17 @@ func loadContext(at brokers.Endpoint) (*natscontext.Context, error) {
 		return nil, explainContextError(at.Profile, err)
 	}
 	return natsContext, nil
+}
+
+// blameLogin ties an error of the login to the flag that has given it, if one has.
+func blameLogin(at brokers.Endpoint, err error) error {
+	switch {
+	case at.Profile != "":
+		return product.FlagError{Flag: "nats-context", Err: err}
+	case at.Credentials != "":
+		return product.FlagError{Flag: "nats-creds", Err: err}
+	}
+	return err
 }
 
 // explainContextError words a failure to read a context, or the login in it.

@@ -1,6 +1,7 @@
 package nats
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -22,6 +23,7 @@ func Describe() product.Product {
 		AddressForm:  "nats://USER:PASSWORD@HOST:PORT, or context:NAME",
 		Flags: []product.Flag{{
 			Name:            "nats-context",
+			HasAddress:      true,
 			Usage:           "`NAME` of a context of the nats command",
 			FromEnvironment: true,
 			Scope:           product.OwnBroker,
@@ -45,9 +47,15 @@ func Describe() product.Product {
 
 // resolveAddressOrContext is Resolve, and also takes context:NAME in the place of an address.
 func resolveAddressOrContext(at brokers.Endpoint) (brokers.Endpoint, []string, error) {
-	if name, isContext := strings.CutPrefix(at.Address, "context:"); isContext {
-		at.Profile = name
-		at.Address = ""
+	name, isContext := strings.CutPrefix(at.Address, "context:")
+	if !isContext {
+		return Resolve(at)
 	}
-	return Resolve(at)
+	at.Profile = name
+	at.Address = ""
+	at, notes, err := Resolve(at)
+	if ofContext, isOfContext := errors.AsType[product.FlagError](err); isOfContext {
+		err = ofContext.Err // the address has named it
+	}
+	return at, notes, err
 }

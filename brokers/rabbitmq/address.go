@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"crypto/tls"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -39,7 +41,7 @@ func Resolve(at brokers.Endpoint) (_ brokers.Endpoint, notes []string, err error
 // nodesOf parses an endpoint's address, which may list several nodes.
 func nodesOf(at brokers.Endpoint) ([]node, error) {
 	var nodes []node
-	for _, address := range brokers.URLs(at.Address) {
+	for _, address := range brokers.URLs(strings.TrimRight(at.Address, "; ")) {
 		parsed, err := parseNode(address)
 		if err != nil {
 			return nil, err
@@ -49,9 +51,12 @@ func nodesOf(at brokers.Endpoint) ([]node, error) {
 	return nodes, nil
 }
 
+// celeryScheme matches the schemes with which Celery chooses its AMQP client.
+var celeryScheme = regexp.MustCompile(`^(pyamqp|librabbitmq)(s?)://`)
+
 // parseNode reads one address, whose scheme may be left out, and the certificates that it names.
 func parseNode(given string) (node, error) {
-	address := given
+	address := celeryScheme.ReplaceAllString(given, "amqp$2://")
 	if !strings.Contains(given, "://") {
 		address = "amqp://" + given
 	}
@@ -64,32 +69,47 @@ func parseNode(given string) (node, error) {
 	debuglog.Hide(uri.Password)
 
 	parsed := node{URI: uri, address: address}
-	if uri.Scheme == "amqps" {
-		parsed.tls, err = parsed.loadTLS()
+	if uri.Scheme != "amqps" {
+		return parsed, parsed.refuseTLSOption()
 	}
-	return parsed, err
+	if parsed.tls, err = loadTLS(parsed.options()); err != nil {
+		return node{}, err
+	}
+	parsed.tls.ServerName = cmp.Or(uri.ServerName, uri.Host)
+	return parsed, nil
 }
 
-// loadTLS builds the TLS configuration that the address's options describe.
-func (n node) loadTLS() (*tls.Config, error) {
-	config, err := adapter.TLS(
-		adapter.PEM{Setting: "cacertfile", Path: n.CACertFile},
-		adapter.PEM{Setting: "certfile", Path: n.CertFile},
-		adapter.PEM{Setting: "keyfile", Path: n.KeyFile},
-	)
+// refuseTLSOption is for a plain address. Celery and pika turn TLS on with an option, which must not go unnoticed.
+func (n node) refuseTLSOption() error {
+	for name := range n.options() {
+		isOff := slices.Contains([]string{"0", "false", "no"}, strings.ToLower(n.option(name)))
+		if (name == "ssl" || strings.HasPrefix(name, "ssl_")) && !isOff {
+			return brokers.Invalid("it asks for TLS with an option that ackscope does not read; " +
+				"write it as amqps://USER:PASSWORD@HOST:PORT/VHOST, with ?cacertfile=FILE for a private CA")
+		}
+	}
+	return nil
+}
+
+// loadTLS builds the TLS configuration that the options of an address describe.
+func loadTLS(options url.Values) (*tls.Config, error) {
+	file := func(option string) adapter.PEM { return adapter.PEM{Setting: option, Path: options.Get(option)} }
+	config, err := adapter.TLS(file("cacertfile"), file("certfile"), file("keyfile"))
 	if err != nil {
 		return nil, err
 	}
-	config.ServerName = cmp.Or(n.ServerName, n.Host)
-	config.InsecureSkipVerify = n.option("verify") == "verify_none"
+	config.InsecureSkipVerify = options.Get("verify") == "verify_none"
 	return config, nil
 }
 
-// option returns a value of the address's query, or "" if it has none of that name.
-func (n node) option(name string) string {
+// options gives the address's query.
+func (n node) options() url.Values {
 	address, err := url.Parse(n.address)
 	if err != nil {
-		return ""
+		return nil
 	}
-	return address.Query().Get(name)
+	return address.Query()
 }
+
+// option returns one value of it, or "" if it has none of that name.
+func (n node) option(name string) string { return n.options().Get(name) }

@@ -2,6 +2,7 @@ package rabbitmq
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +13,9 @@ import (
 	"time"
 
 	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
 	"ackscope/internal/debuglog"
+	"ackscope/internal/product"
 )
 
 const (
@@ -27,6 +30,13 @@ var (
 	errPolicyUnseen = errors.New("the management API does not say which policy applies")
 )
 
+// managementTLSAdvice is tlsAdvice for the API's own address.
+var managementTLSAdvice = adapter.TLSAdvice{
+	Authority:   "with ?cacertfile=FILE after the API's address",
+	Certificate: "with ?certfile=FILE&keyfile=FILE after the API's address",
+	Plain:       "use http://",
+}
+
 // management is a client of RabbitMQ's HTTP API. It changes nothing but the vhost of a check, in the lab.
 type management struct {
 	baseURL  string // with no login, and without /api
@@ -35,16 +45,25 @@ type management struct {
 	client   *http.Client
 }
 
-// newManagement parses the API's address, and dials nothing. It takes the certificates
-// of the AMQP node, and that node's login unless the address has its own.
+// newManagement parses the API's address, and dials nothing. It takes the AMQP node's certificates
+// and its login, unless the address has its own.
 func newManagement(address string, amqpNode node) (*management, error) {
+	blame := func(err error) error { return product.FlagError{Flag: managementFlag, Err: err} }
 	if !strings.Contains(address, "://") {
 		address = "http://" + address
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || !isHTTP(parsed) || brokers.HasStrayAt(address) {
-		return nil, brokers.Invalid("--rabbitmq-management is no address; " +
-			"write it as http://HOST:15672, or with USER:PASSWORD@ before the host")
+		return nil, blame(brokers.Invalid("not an address; " +
+			"write it as http://HOST:15672, or with USER:PASSWORD@ before the host"))
+	}
+	tlsConfig := amqpNode.tls.Clone()
+	if parsed.RawQuery != "" {
+		if tlsConfig, err = loadTLS(parsed.Query()); err != nil {
+			return nil, blame(err)
+		}
+	} else if tlsConfig != nil {
+		tlsConfig.ServerName = "" // the API may be on another host
 	}
 	path := strings.TrimSuffix(parsed.Path, "/")
 	path = strings.TrimSuffix(path, "/api")
@@ -53,7 +72,7 @@ func newManagement(address string, amqpNode node) (*management, error) {
 		baseURL:  parsed.Scheme + "://" + parsed.Host + path,
 		user:     amqpNode.Username,
 		password: amqpNode.Password,
-		client:   newHTTPClient(amqpNode),
+		client:   newHTTPClient(tlsConfig),
 	}
 	if parsed.User != nil {
 		api.user = parsed.User.Username()
@@ -67,12 +86,8 @@ func isHTTP(address *url.URL) bool {
 	return address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
-// newHTTPClient has the node's certificates. It follows no redirect, so nothing is dialled that the user did not name.
-func newHTTPClient(amqpNode node) *http.Client {
-	tlsConfig := amqpNode.tls.Clone()
-	if tlsConfig != nil {
-		tlsConfig.ServerName = "" // the API may be on another host
-	}
+// newHTTPClient follows no redirect, so nothing is dialled that the user did not name.
+func newHTTPClient(tlsConfig *tls.Config) *http.Client {
 	return &http.Client{
 		Transport:     &http.Transport{TLSClientConfig: tlsConfig, DisableKeepAlives: true},
 		Timeout:       brokers.DialTimeout,
@@ -82,7 +97,7 @@ func newHTTPClient(amqpNode node) *http.Client {
 
 // get reads a path under /api/, and decodes its JSON. A status of 404 gives errNotFound.
 func get[T any](ctx context.Context, api *management, path string) (T, error) {
-	const fix = "check --rabbitmq-management"
+	const fix = "check that address"
 	var answer T
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, api.baseURL+"/api/"+path, nil)
 	if err != nil {
@@ -92,7 +107,10 @@ func get[T any](ctx context.Context, api *management, path string) (T, error) {
 	response, err := api.client.Do(request)
 	logRequest(request, response, err)
 	if err != nil {
-		return answer, fmt.Errorf("cannot use the management API: %w; %s", tlsAdvice.Explain(err), fix)
+		if explained := managementTLSAdvice.Explain(err); errors.Is(explained, brokers.ErrDenied) {
+			return answer, fmt.Errorf("cannot use the management API: %w", explained)
+		}
+		return answer, fmt.Errorf("cannot use the management API: %w; %s", err, fix)
 	}
 	defer response.Body.Close()
 

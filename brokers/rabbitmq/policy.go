@@ -27,7 +27,7 @@ func (q *workQueue) readConfig(ctx context.Context) (*queueConfig, error) {
 	switch {
 	case errors.Is(err, errNotFound):
 		return nil, brokers.Unsupported("the management API at %s does not know the run's queue; "+
-			"check that --rabbitmq-management is the same broker's", api.baseURL)
+			"check that it is the same broker's", api.baseURL)
 	case errors.Is(err, errPolicyUnseen) && q.at.AllowsDeadLetters:
 		return nil, nil
 	case errors.Is(err, errPolicyUnseen):

@@ -37,10 +37,12 @@ func TestABadAddressSaysHowToWriteIt(t *testing.T) {
 		"http://key:secret@localhost":        "takes no login",
 		"https://queue.amazonaws.com":        "names no region",
 		"http://sqs.eu-west-1.amazonaws.com": "write https://",
-		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders": "give only its endpoint, https://sqs.eu-west-1.amazonaws.com",
+		"https://sqs.eu-west-1.amazonaws.com/123456789012/orders": "give only its endpoint, " +
+			"https://sqs.eu-west-1.amazonaws.com",
 	} {
 		_, err := parseAddress(text)
-		if !errors.Is(err, brokers.ErrInvalid) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+		if !errors.Is(err, brokers.ErrInvalid) || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q gives %v, want %q in it", text, err, want)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"ackscope/brokers"
-	"ackscope/internal/debuglog"
+	"ackscope/brokers/internal/awslogin"
 	"ackscope/runs"
 )
 
@@ -72,23 +72,17 @@ func (c *client) configure(ctx context.Context, where address) (aws.Config, erro
 			Credentials:  credentials.NewStaticCredentialsProvider(imitationKey, imitationKey, ""),
 		}, nil
 	}
-	options := []func(*config.LoadOptions) error{config.WithRegion(where.region), config.WithLogger(logging.Nop{})}
+	options := []func(*config.LoadOptions) error{config.WithRegion(where.region)}
 	if where.endpoint != "" {
 		options = append(options, config.WithBaseEndpoint(where.endpoint))
 	}
-	settings, err := config.LoadDefaultConfig(ctx, options...)
+	settings, err := awslogin.Load(ctx, options...)
 	if err != nil {
-		return settings, brokers.Invalid("the AWS configuration cannot be read: %w; check AWS_PROFILE and ~/.aws", err)
+		return settings, err
 	}
-	found, err := settings.Credentials.Retrieve(ctx)
-	if err != nil {
-		// The SDK's own error may quote what a credential process has printed.
-		return settings, brokers.Denied("the AWS SDK finds no credentials that work; set AWS_PROFILE, or " +
-			"AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run `aws sso login`")
-	}
-	debuglog.Hide(found.SecretAccessKey, found.SessionToken)
+	found, err := awslogin.Credentials(ctx, settings)
 	c.credentialSource = found.Source
-	return settings, nil
+	return settings, err
 }
 
 // adjust has the last word on the client's options.
@@ -126,7 +120,10 @@ func (c *client) identify(ctx context.Context) error {
 		return explain(err)
 	}
 	// ElasticMQ does not name itself. Of the imitations, only it is built on this HTTP library.
-	if answer, answered := errors.AsType[*smithyhttp.ResponseError](err); answered && c.broker.Product == unknownImitation {
+	if answer, answered := errors.AsType[*smithyhttp.ResponseError](
+		err,
+	); answered &&
+		c.broker.Product == unknownImitation {
 		server := answer.Response.Header.Get("Server")
 		if strings.HasPrefix(server, "pekko-http/") || strings.HasPrefix(server, "akka-http/") {
 			c.broker.Product = elasticMQ

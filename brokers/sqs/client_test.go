@@ -74,7 +74,11 @@ func TestARegionWithNoCredentialsSaysWhereTheyGo(t *testing.T) {
 	answering(t, func(http.ResponseWriter, *http.Request) { t.Error("it made a request") })
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
-	if _, err := dialRemote(t, "eu-west-1"); !errors.Is(err, brokers.ErrDenied) || !strings.Contains(err.Error(), "AWS_PROFILE") {
+	if _, err := dialRemote(
+		t,
+		"eu-west-1",
+	); !errors.Is(err, brokers.ErrDenied) ||
+		!strings.Contains(err.Error(), "AWS_PROFILE") {
 		t.Errorf("it gives %v", err)
 	}
 }
@@ -83,7 +87,11 @@ func TestARefusedLoginDoesNotRepeatTheToken(t *testing.T) {
 	answering(t, func(w http.ResponseWriter, r *http.Request) {
 		sendError(w, "InvalidSignatureException", "expected x-amz-security-token:"+r.Header.Get("X-Amz-Security-Token"))
 	})
-	if _, err := dialRemote(t, "eu-west-1"); !errors.Is(err, brokers.ErrDenied) || strings.Contains(err.Error(), "users-token") {
+	if _, err := dialRemote(
+		t,
+		"eu-west-1",
+	); !errors.Is(err, brokers.ErrDenied) ||
+		strings.Contains(err.Error(), "users-token") {
 		t.Errorf("it gives %v", err)
 	}
 }

@@ -4,42 +4,17 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"ackscope/brokers"
 )
 
-// PEM is certificates or a key, in a file or given outright. The zero value is none.
-type PEM struct {
-	// Setting is the name under which the user gave it.
-	Setting    string
-	Path, Text string
-}
-
-func (p PEM) isSet() bool { return p.Path != "" || p.Text != "" }
-
-func (p PEM) read() ([]byte, error) {
-	if p.Text != "" {
-		// A properties file puts the whole block on one line.
-		return []byte(pemBlock.ReplaceAllString(p.Text, "$1\n$2\n$3\n")), nil
-	}
-	data, err := os.ReadFile(p.Path)
-	if err != nil {
-		return nil, brokers.Invalid("%s: %w", p.Setting, err)
-	}
-	return data, nil
-}
-
-var pemBlock = regexp.MustCompile(`(?s)\s*(-----BEGIN [A-Z ]+-----)\s*(.*?)\s*(-----END [A-Z ]+-----)`)
-
 // TLS builds a client's configuration. It trusts the authority or, if that is unset, the system's.
 // It presents the certificate and its key if they are set.
 func TLS(authority, certificate, key PEM) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if authority.isSet() {
+	if authority.IsSet() {
 		data, err := authority.read()
 		if err != nil {
 			return nil, err
@@ -49,10 +24,10 @@ func TLS(authority, certificate, key PEM) (*tls.Config, error) {
 			return nil, brokers.Invalid("%s holds no certificate in PEM form", authority.Setting)
 		}
 	}
-	if certificate.isSet() != key.isSet() {
+	if certificate.IsSet() != key.IsSet() {
 		return nil, brokers.Invalid("a client certificate needs both %s and %s", certificate.Setting, key.Setting)
 	}
-	if certificate.isSet() {
+	if certificate.IsSet() {
 		pair, err := readKeyPair(certificate, key)
 		if err != nil {
 			return nil, err
@@ -67,13 +42,9 @@ func readKeyPair(certificate, key PEM) (tls.Certificate, error) {
 	if err != nil {
 		return tls.Certificate{}, err
 	}
-	secret, err := key.read()
+	secret, err := key.readKey()
 	if err != nil {
 		return tls.Certificate{}, err
-	}
-	if strings.Contains(string(secret), "ENCRYPTED") {
-		return tls.Certificate{}, brokers.Invalid("the key in %s is encrypted; "+
-			"make a plain copy with `openssl pkey -in KEY -out PLAIN.key`, and name that", key.Setting)
 	}
 	pair, err := tls.X509KeyPair(chain, secret)
 	if err != nil {
@@ -106,7 +77,7 @@ func (a TLSAdvice) Explain(err error) error {
 		return brokers.Denied("%w; use a host name that the certificate has", err)
 	case says("certificate required", "bad certificate", "unknown certificate"):
 		return brokers.Denied("%w; the broker wants a client certificate that it trusts: name one %s", err, a.Certificate)
-	case says("does not look like a TLS handshake", "secure connection not available"):
+	case says("does not look like a TLS handshake", "secure connection not available", "HTTP response to HTTPS"):
 		return brokers.Denied("%w; that port has no TLS: %s", err, a.Plain)
 	}
 	return err

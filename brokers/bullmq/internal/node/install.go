@@ -79,10 +79,22 @@ func download(ctx context.Context, site labkit.Site) error {
 	if err := os.CopyFS(site.Dir, scriptFiles); err != nil {
 		return err
 	}
-	install := exec.CommandContext(ctx, npm, "ci", "--omit=dev", "--omit=optional", "--ignore-scripts", "--no-audit", "--no-fund")
+	install := exec.CommandContext(
+		ctx,
+		npm,
+		"ci",
+		"--omit=dev",
+		"--omit=optional",
+		"--ignore-scripts",
+		"--no-audit",
+		"--no-fund",
+	)
 	install.Dir = site.Dir
 	if err := site.RunTool("downloading BullMQ "+Version+" with npm, once", install); err != nil {
-		return brokers.Unsupported("%w\nCheck that npm can reach its registry, or use the stand-in with --redis embedded", err)
+		return brokers.Unsupported(
+			"%w\nCheck that npm can reach its registry, or use the stand-in with --redis embedded",
+			err,
+		)
 	}
 	return nil
 }

@@ -39,13 +39,16 @@ func (q *queue) NewWorker(
 	_ context.Context, options library.WorkerOptions, started func(library.Job), _ func(error),
 ) (library.Worker, error) {
 	w := &worker{
-		queue:           q,
-		options:         options,
-		started:         started,
-		lock:            cmp.Or(time.Duration(options.LockMillis)*time.Millisecond, library.DefaultLock),
-		stalledInterval: cmp.Or(time.Duration(options.StalledIntervalMillis)*time.Millisecond, library.DefaultStalledInterval),
-		running:         map[string]*job{},
-		loopDone:        make(chan struct{}),
+		queue:   q,
+		options: options,
+		started: started,
+		lock:    cmp.Or(time.Duration(options.LockMillis)*time.Millisecond, library.DefaultLock),
+		stalledInterval: cmp.Or(
+			time.Duration(options.StalledIntervalMillis)*time.Millisecond,
+			library.DefaultStalledInterval,
+		),
+		running:  map[string]*job{},
+		loopDone: make(chan struct{}),
 	}
 	var ctx context.Context
 	ctx, w.stopLoop = context.WithCancel(context.Background())

@@ -20,6 +20,10 @@ type sharePartition struct {
 	config    *shareConfig            // the group's, which can change
 	endOffset int                     // the first offset that no fetch has reached
 	inFlight  map[int]*inFlightRecord // by offset
+
+	// These bounds save each request a look at every record in flight.
+	lowestOffset int       // no record in flight comes before it
+	oldestLock   time.Time // no lock is older; zero only if there is no lock
 }
 
 // inFlightRecord is a record that a fetch has reached, and that the group is not done with.
@@ -42,16 +46,17 @@ type fetchLimit struct {
 }
 
 func newSharePartition(config *shareConfig, startOffset int) *sharePartition {
-	return &sharePartition{config: config, endOffset: startOffset, inFlight: map[int]*inFlightRecord{}}
+	return &sharePartition{
+		config: config, lowestOffset: startOffset, endOffset: startOffset, inFlight: map[int]*inFlightRecord{},
+	}
 }
 
 // startOffset returns the first offset that the group is not done with.
 func (p *sharePartition) startOffset() int {
-	start := p.endOffset
-	for offset := range p.inFlight {
-		start = min(start, offset)
+	for p.lowestOffset < p.endOffset && p.inFlight[p.lowestOffset] == nil {
+		p.lowestOffset++
 	}
-	return start
+	return p.lowestOffset
 }
 
 // lag counts the records that are in flight, and those that no fetch has reached.
@@ -60,13 +65,26 @@ func (p *sharePartition) lag(log *partitionLog) int { return len(p.inFlight) + l
 // expire releases the records whose locks have run out, and forgets the available ones that the log has lost.
 func (p *sharePartition) expire(now time.Time, logStart int) {
 	p.endOffset = max(p.endOffset, logStart)
+	mayHaveRunOut := !p.oldestLock.IsZero() && now.Sub(p.oldestLock) > p.config.lockDuration
+	if !mayHaveRunOut && p.startOffset() >= logStart {
+		return
+	}
+	p.oldestLock = time.Time{}
 	for offset, record := range p.inFlight {
 		if !record.isAvailable() && now.Sub(record.lockedAt) > p.config.lockDuration {
 			p.release(offset)
 		}
-		if record.isAvailable() && offset < logStart {
+		if !record.isAvailable() {
+			p.noteLock(record.lockedAt)
+		} else if offset < logStart {
 			delete(p.inFlight, offset)
 		}
+	}
+}
+
+func (p *sharePartition) noteLock(at time.Time) {
+	if p.oldestLock.IsZero() || at.Before(p.oldestLock) {
+		p.oldestLock = at
 	}
 }
 
@@ -83,6 +101,7 @@ func (p *sharePartition) acquire(log *partitionLog, member string, limit fetchLi
 		record.owner = member
 		record.lockedAt = now
 		record.deliveries++
+		p.noteLock(now)
 	}
 	return offsets
 }

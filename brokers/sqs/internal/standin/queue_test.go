@@ -82,7 +82,9 @@ func TestADeleteAfterTheVisibilityTimeout(t *testing.T) {
 func TestASecondDeleteSucceedsAndAReleaseAfterItDoesNot(t *testing.T) {
 	q := queueWith(false, "a")
 	r := q.receive(1, start)[0].receipt()
-	if q.delete(r, start) != nil || q.delete(r, start) != nil || q.hide(r, 0, start) == nil {
+	first := q.delete(r, start)
+	second := q.delete(r, start)
+	if first != nil || second != nil || q.hide(r, 0, start) == nil {
 		t.Error("it answers otherwise")
 	}
 }
