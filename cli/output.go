@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"time"
@@ -50,7 +49,7 @@ func (o output) printUnlessStuck(ctx context.Context, live *probes.Live) error {
 		return err
 	case <-ctx.Done():
 	}
-	outcome := live.Wait()
+	outcome := live.WaitPacked()
 	select {
 	case err := <-printed:
 		return err
@@ -68,7 +67,7 @@ func (o output) print(live *probes.Live) error {
 	if err != nil {
 		live.Stop()
 	}
-	outcome := live.Wait()
+	outcome := live.WaitPacked()
 	if err == nil && outcome.Ran() {
 		err = o.printRun(outcome.Run)
 	}
@@ -80,7 +79,7 @@ func (o output) printRun(run runs.Run) error {
 	if !o.json {
 		return printResult(os.Stdout, run)
 	}
-	err := json.NewEncoder(os.Stdout).Encode(run)
+	err := run.WriteLine(os.Stdout)
 	printWarnings(run)
 	return err
 }

@@ -28,18 +28,18 @@ func follow(w io.Writer, live *probes.Live) error {
 		case <-live.Done():
 			done = true
 		}
-		events := live.Since(printed)
-		if err := printEvents(w, events); err != nil {
+		events := live.EventList()
+		if err := printEvents(w, events.Part(printed, events.Len())); err != nil {
 			return err
 		}
-		printed += len(events)
+		printed = events.Len()
 	}
 	return printBlank(w)
 }
 
-func printEvents(w io.Writer, events []runs.Event) error {
+func printEvents(w io.Writer, events runs.EventList) error {
 	out := bufio.NewWriter(w)
-	for _, e := range events {
+	for _, e := range events.All() {
 		who, what := report.Describe(e)
 		// A check's judgement is left out, since the result begins with it.
 		if what != "" && e.Kind != runs.KindJudgement {

@@ -46,7 +46,7 @@ func (a *app) playCommand() *cobra.Command {
 func printWholeRun(run runs.Run) error {
 	return errors.Join(
 		printHeader(os.Stdout, run.Header),
-		printEvents(os.Stdout, run.Events),
+		printEvents(os.Stdout, run.EventList()),
 		printBlank(os.Stdout),
 		printResult(os.Stdout, run),
 	)
@@ -55,7 +55,7 @@ func printWholeRun(run runs.Run) error {
 // loadRuns reads the files that it can, and its error names every other.
 func loadRuns(paths []string) (saved []probes.Outcome, unreadable error) {
 	for _, path := range paths {
-		run, err := runs.Load(path)
+		run, err := runs.LoadPacked(path)
 		if err != nil {
 			unreadable = errors.Join(unreadable, brokers.Invalid("%w", err))
 			continue

@@ -87,14 +87,14 @@ func (f runFlags) runPrinted(ctx context.Context, runner probes.Runner, plan pro
 		if err := f.printUnlessStuck(ctx, live); err != nil || ctx.Err() != nil {
 			return err
 		}
-		outcome := live.Wait()
+		outcome := live.WaitPacked()
 		f.junit.Add(outcome.Run, strings.Join(f.set, " "))
 		if f.explain {
 			if err := f.tryRemedies(ctx, runner, plan.Scenario(), outcome.Run); err != nil || ctx.Err() != nil {
 				return err
 			}
 		}
-		outcome.Run.Events = nil // a long series need not keep them all
+		outcome.Run = outcome.Run.With(runs.EventList{}) // a long series need not keep them all
 		outcomes = append(outcomes, outcome)
 	}
 	var printErr error

@@ -90,11 +90,10 @@ func runsAt(path string) ([]runs.Run, error) {
 		entries, err := runs.Store{Dir: path}.List()
 		return runsOf(readable(entries)), err
 	}
-	run, err := runs.Load(path)
+	run, err := runs.LoadResult(path)
 	if err != nil {
 		return nil, err
 	}
-	run.Events = nil
 	return []runs.Run{run}, nil
 }
 

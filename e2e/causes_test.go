@@ -29,7 +29,9 @@ func TestEachCommandInTheListOfCausesShowsItsCause(t *testing.T) {
 	page := string(must(os.ReadFile(filepath.Join("..", "docs", "causes.md"))))
 	page, _, _ = strings.Cut(page, "## How a cause is found")
 	rows := regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\|.*\\| `([^`]+)` \\|$").FindAllStringSubmatch(page, -1)
-	if len(rows) < len(cause.Names())*9/10 {
+	// The others need a watch, a scenario file or a distant broker.
+	others := regexp.MustCompile("(?m)^\\| `[a-z-]+` \\|.*\\| (a \\[?`watch`|a scenario|.* distant broker).* \\|$")
+	if len(rows)+len(others.FindAllString(page, -1)) != len(cause.Names()) {
 		t.Fatalf("found only %d commands", len(rows))
 	}
 	var together errgroup.Group

@@ -65,7 +65,13 @@ func TestLabAMissingToolSaysHowToGetIt(t *testing.T) {
 		{"sqs", t.TempDir(), "ElasticMQ needs Java 17 or later"},
 	} {
 		cmd := ackscope("lab", "up", test.broker)
-		cmd.Env = append(cmd.Env, "PATH="+test.path, "JAVA_HOME=", "XDG_STATE_HOME="+t.TempDir(), "XDG_CACHE_HOME="+t.TempDir())
+		cmd.Env = append(
+			cmd.Env,
+			"PATH="+test.path,
+			"JAVA_HOME=",
+			"XDG_STATE_HOME="+t.TempDir(),
+			"XDG_CACHE_HOME="+t.TempDir(),
+		)
 		_, stderr, code := finish(t, cmd)
 		assertExit(t, code, 3, stderr)
 		assertContains(t, stderr, test.want)
@@ -103,7 +109,9 @@ func TestLabBullMQNeedsOnlyTheRightsThatDoctorLists(t *testing.T) {
 
 // startApp starts a long run, and returns the name of its queue once that has had a delivery.
 func startApp(t *testing.T, experiment, setup, settings string) (queue string) {
-	app := startObserver(t, slices.Concat([]string{"run", experiment, setup}, setFlags(settings+" budget=10m"), onTheLab)...)
+	app := startObserver(
+		t,
+		slices.Concat([]string{"run", experiment, setup}, setFlags(settings+" budget=10m"), onTheLab)...)
 	t.Cleanup(func() { app.stop(t) })
 	run := app.await(t, func(run runs.Run) bool { return slices.ContainsFunc(run.Events, ofKind(runs.KindDeliver)) })
 	return "ackscope-" + run.ID
@@ -134,7 +142,11 @@ func TestLabWatchReadsTheEventsOfBullMQ(t *testing.T) {
 			t.Errorf("the causes are %+v, want %s", run.Result.Causes, cause)
 		}
 	}
-	assertMatches(t, mustExit(t, 0, "watch", "bullmq", "--redis", reader), `has 4 to watch, worst first\n.* 1?\d\d sent back`)
+	assertMatches(
+		t,
+		mustExit(t, 0, "watch", "bullmq", "--redis", reader),
+		`has 4 to watch, worst first\n.* 1?\d\d sent back`,
+	)
 	assertContains(t, mustExit(t, 2, "watch", "bullmq", "absent", "--redis", reader), "lists them")
 }
 

@@ -37,7 +37,15 @@ func withLab(tests func() int) (code int) {
 		downCode := labCommand("down")
 		code = cmp.Or(code, downCode)
 	}()
-	if upCode := labCommand("up", lab.Kafka, lab.RabbitMQ, "bullmq", "sqs", "--kafka-version", *kafkaVersion); upCode != 0 {
+	if upCode := labCommand(
+		"up",
+		lab.Kafka,
+		lab.RabbitMQ,
+		"bullmq",
+		"sqs",
+		"--kafka-version",
+		*kafkaVersion,
+	); upCode != 0 {
 		return upCode
 	}
 	return tests()

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -23,6 +24,15 @@ func isolate(t *testing.T, cmd *exec.Cmd) {
 	cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	t.Cleanup(func() {
+		if cmd.ProcessState != nil && !cmd.ProcessState.Exited() {
+			// It was killed, and could not wait for its children. They end once they find it gone.
+			eventually(t, func() error {
+				if syscall.Kill(-cmd.Process.Pid, 0) == nil {
+					return errors.New("a child of the killed program is still there")
+				}
+				return nil
+			})
+		}
 		// Killing the group succeeds only if a process is still in it.
 		if cmd.Process != nil && syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) == nil {
 			t.Errorf("%v left a process behind", cmd.Args)

@@ -18,7 +18,7 @@ func overlayWithToy(t *testing.T) (flag string) {
 	list := must(filepath.Abs("../internal/products/products.go"))
 	longer := strings.NewReplacer(
 		"import (\n", "import (\n\"ackscope/brokers/testdata/toy\"\n",
-		"nats.Describe(),\n", "nats.Describe(),\ntoy.Describe(),\n",
+		"sqs.Describe(),\n", "sqs.Describe(),\ntoy.Describe(),\n",
 	).Replace(string(must(os.ReadFile(list))))
 
 	overlay := struct{ Replace map[string]string }{map[string]string{list: writeFile(t, "products.go", longer)}}

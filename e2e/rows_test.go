@@ -70,9 +70,10 @@ func testRows(t *testing.T, rows []row, brokerFlags ...string) {
 	if len(rows) == 0 {
 		t.Error("there is no row to test")
 	}
-	productsSideBySide(rows, func(r row) string { return r.setup }, func(r row) {
+	// They take turns, since a loop beside a row could change how a race in it ends.
+	for _, r := range rows {
 		t.Run(r.String(), func(t *testing.T) { r.test(t, brokerFlags) })
-	})
+	}
 }
 
 // rowsOn returns the rows whose setup's name begins with product, such as "kafka" or "kafka-share".

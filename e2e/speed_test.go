@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -106,29 +105,5 @@ func BenchmarkAMillionAttempts(b *testing.B) {
 		file := must(os.Stat(saved[0].Path))
 		b.ReportMetric(peakMegabytes(term.cmd), "peak-MB")
 		b.ReportMetric(float64(file.Size())/1e6, "file-MB")
-	}
-}
-
-// This shows whether a run's time grows faster than its number of messages.
-func BenchmarkTenTimesTheMessages(b *testing.B) {
-	for _, setup := range []string{"nats-limits", "rabbitmq-quorum", "kafka-group"} {
-		b.Run(setup, func(b *testing.B) {
-			timeRun := func(messages string) time.Duration {
-				args := []string{"run", "order", setup, "--json", "--runs-dir", b.TempDir()}
-				args = slices.Concat(args, setFlags("budget=1h messages="+messages), embedded)
-				start := time.Now()
-				if err := ackscope(args...).Run(); err != nil {
-					b.Fatal(err)
-				}
-				return time.Since(start)
-			}
-			var small, large time.Duration
-			for b.Loop() {
-				small += timeRun("10000")
-				large += timeRun("100000")
-			}
-			b.ReportMetric(large.Seconds()/float64(b.N), "s-for-100000")
-			b.ReportMetric(float64(large)/float64(small), "times")
-		})
 	}
 }

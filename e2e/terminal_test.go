@@ -158,7 +158,7 @@ func TestThePickerKeepsATypedPasswordOffTheTerminal(t *testing.T) {
 		keys    string
 	}{
 		{"What would you like", "\t"},
-		{"embedded", "Gka"}, // choose a NATS setup, and open the prompt for an address
+		{"embedded", "Gkkkka"}, // choose a NATS setup, and open the prompt for an address
 		{"your NATS", "nats://alice:" + secretMark},
 		{"*******", "@" + address + "\r"}, // one star for each letter of the password
 		{"It runs on your broker", "\r"},

@@ -22,7 +22,11 @@ import (
 
 // recordRequests starts a proxy in front of an HTTP API. It returns the proxy's URL,
 // and a function that lists the kinds of the requests so far, each once.
-func recordRequests(t *testing.T, api string, kindOf func(*http.Request) string) (proxyURL string, kinds func() []string) {
+func recordRequests(
+	t *testing.T,
+	api string,
+	kindOf func(*http.Request) string,
+) (proxyURL string, kinds func() []string) {
 	var mu sync.Mutex
 	seen := map[string]bool{}
 	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(api)))

@@ -51,9 +51,19 @@ func (l *Live) Done() <-chan struct{} { return l.done }
 
 // Wait returns the outcome when the run is done.
 func (l *Live) Wait() Outcome {
+	outcome := l.WaitPacked()
+	outcome.Run = outcome.Run.Unpacked()
+	return outcome
+}
+
+// WaitPacked is Wait, and leaves the run's events packed.
+func (l *Live) WaitPacked() Outcome {
 	<-l.done
 	return l.outcome
 }
+
+// EventList gives its events so far, and unpacks none.
+func (l *Live) EventList() runs.EventList { return runs.EventsOf(l.Source) }
 
 // Outcome is a finished run.
 type Outcome struct {

@@ -315,7 +315,7 @@ func (r Runner) Layout() report.Layout { return catalog.Layout(r.Connector.Setup
 // Conclude ends a journal and saves its run, for a caller that records a run of its own.
 // err is what went wrong in the run, if anything did.
 func Conclude(header runs.Header, journal *runs.Journal, end runs.Event, recording *runs.Recording, err error) Outcome {
-	run := lifecycle.Conclude(header, journal, nil, end)
+	run := lifecycle.Conclude(header, journal, nil, end).Unpacked()
 	path, saveErr := recording.Save(run)
 	return Outcome{Run: run, Path: path, Err: errors.Join(err, saveErr)}
 }

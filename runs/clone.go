@@ -9,10 +9,10 @@ import (
 // Clone returns a copy of the tally. Events that are applied to either one do not affect the other.
 //
 // To stay cheap, it shares what it safely can. An append-only list is shared and clipped, so that the
-// clone's first append copies it. The placements are shared until either tally changes one.
+// clone's first append copies it. What it has for each message is paged.
 func (t *Tally) Clone() *Tally {
-	t.sharesPlacements = true
 	clone := *t
+	clone.placements = t.placements.clone()
 	clone.Batches = slices.Clip(t.Batches)
 	clone.poison = slices.Clip(t.poison)
 	clone.Refused = slices.Clip(t.Refused)
@@ -63,7 +63,7 @@ func (r *Reader) clone(cloneOf map[*Consumer]*Consumer) *Reader {
 	clone.members = cloneEach(r.members, func(member *Consumer) *Consumer { return cmp.Or(cloneOf[member], member) })
 	clone.Troubled = slices.Clip(r.Troubled)
 	clone.order = slices.Clip(r.order)
-	clone.progress = slices.Clone(r.progress)
+	clone.progress = r.progress.clone()
 	clone.Positions = maps.Clone(r.Positions)
 	clone.Table = maps.Clone(r.Table)
 	clone.lastHandled = maps.Clone(r.lastHandled)

@@ -4,12 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 )
-
-var errNotARunFile = errors.New("not an ackscope run file")
 
 // encode writes a run as JSON with one line per field and per event, so that the file
 // reads well in a pager and can be searched with grep.
@@ -19,10 +16,11 @@ func encode(w io.Writer, run Run) error {
 	if err := encodeFields(out, run); err != nil {
 		return err
 	}
-	if err := encodeEvents(out, run.Events); err != nil {
+	fmt.Fprint(out, `  "events": [`)
+	if err := encodeEvents(out, run.EventList(), "\n    "); err != nil {
 		return err
 	}
-	fmt.Fprintln(out, "}")
+	fmt.Fprintln(out, "\n  ]\n}")
 	return out.Flush()
 }
 
@@ -52,86 +50,43 @@ func encodeFields(out *bufio.Writer, run Run) error {
 	return nil
 }
 
-// encodeEvents writes the field "events", with each event on a line of its own.
-func encodeEvents(out *bufio.Writer, events []Event) error {
-	fmt.Fprint(out, `  "events": [`)
-	separator := ""
-	for _, e := range events {
-		line, err := json.Marshal(e)
-		if err != nil {
+// WriteLine writes the run as json.Encoder would, on one line. Its events may be packed.
+func (r Run) WriteLine(w io.Writer) error {
+	events := r.EventList()
+	r.Events = nil
+	fields, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "%s", bytes.TrimSuffix(fields, []byte("}")))
+	if events.Len() > 0 {
+		fmt.Fprint(out, `,"events":[`)
+		if err := encodeEvents(out, events, ""); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s\n    %s", separator, line)
-		separator = ","
+		fmt.Fprint(out, "]")
 	}
-	fmt.Fprint(out, "\n  ]\n")
-	return nil
+	fmt.Fprintln(out, "}")
+	return out.Flush()
 }
 
-// decode reads the contents of a run file, or of the partial file of a run that was killed.
-func decode(data []byte) (Run, error) {
-	if bytes.HasPrefix(data, partialMagic) {
-		return decodePartial(data)
-	}
-	if err := checkFormat(data); err != nil {
-		return Run{}, err
-	}
-	var run Run
-	if err := json.Unmarshal(data, &run); err != nil {
-		return Run{}, fmt.Errorf("%w: %w", errNotARunFile, err)
-	}
-	if run.ID == "" || run.Ended == "" {
-		return Run{}, errNotARunFile
-	}
-	if run.Result.Fates == nil {
-		return Run{}, errors.New("damaged: it has no result; copy it again from where it was saved")
-	}
-	return run, checkSize(run.Events)
-}
-
-// checkFormat checks that data is JSON, in a format that this release reads. It looks at the version
-// alone, and must come before any other decoding: a newer format may give any other field a new shape.
-func checkFormat(data []byte) error {
-	var version struct {
-		Format int `json:"format"`
-	}
-	err := json.Unmarshal(data, &version)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if syntax.Offset >= int64(len(data)) {
-			return errors.New("the file is cut short; copy it again from where it was saved")
+// encodeEvents writes the items of a JSON list, with the indent before each.
+func encodeEvents(out *bufio.Writer, events EventList, indent string) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	separator, later := indent, ","+indent
+	var e Event // one variable for all, since what is encoded goes to the heap
+	for _, e = range events.All() {
+		line.Reset()
+		line.WriteString(separator)
+		if err := encoder.Encode(&e); err != nil {
+			return err
 		}
-		return fmt.Errorf("not valid JSON at byte %d: %w", syntax.Offset, err)
-	}
-	if err != nil || version.Format < 1 {
-		return errNotARunFile
-	}
-	if version.Format > format {
-		return fmt.Errorf("written in format %d, and this ackscope reads up to %d; upgrade ackscope",
-			version.Format, format)
+		if _, err := out.Write(bytes.TrimSuffix(line.Bytes(), []byte("\n"))); err != nil {
+			return err
+		}
+		separator = later
 	}
 	return nil
-}
-
-// checkSize keeps a damaged file from asking a tally for more memory than any real run needs.
-func checkSize(events []Event) error {
-	readers := 0
-	for _, e := range events {
-		if e.Kind == KindReader {
-			readers++
-		}
-		if readers > MaxConsumers {
-			return fmt.Errorf("damaged: it has more than %d readers", MaxConsumers)
-		}
-		if e.Plan != nil && !isWithinLimits(*e.Plan) {
-			return fmt.Errorf("damaged: it plans %d messages in %d partitions", e.Plan.Messages, e.Plan.Partitions)
-		}
-	}
-	return nil
-}
-
-// isWithinLimits reports whether a plan has a size that ackscope would start.
-func isWithinLimits(plan Plan) bool {
-	messagesFit := plan.Messages >= 0 && plan.Messages <= MaxMessages
-	partitionsFit := plan.Partitions >= 0 && plan.Partitions <= MaxPartitions
-	return messagesFit && partitionsFit
 }

@@ -3,10 +3,12 @@ package runs
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -96,7 +98,7 @@ func TestAPartialFileOpensAsARunThatEndedInAnError(t *testing.T) {
 func TestAPartialFileOpensUpToItsLastWholeLine(t *testing.T) {
 	whole := load(t, samplePartial)
 	data := readFile(t, samplePartial)
-	cut, err := decode(data[:len(data)-10])
+	cut, err := decodeBytes(data[:len(data)-10])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,13 +112,13 @@ func TestAPartialFileOpensUpToItsLastWholeLine(t *testing.T) {
 func FuzzRunFile(f *testing.F) {
 	for i, seed := range fuzzSeeds(f) {
 		// A seed that decode refuses would pass without reaching the assertion.
-		if _, err := decode(seed); err != nil {
+		if _, err := decodeBytes(seed); err != nil {
 			f.Fatalf("seed %d is not a valid run file: %v", i, err)
 		}
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		run, err := decode(data)
+		run, err := decodeBytes(data)
 		if err != nil {
 			return
 		}
@@ -191,4 +193,21 @@ func encodeAsRun(tb testing.TB, events []Event) []byte {
 		tb.Fatal(err)
 	}
 	return file.Bytes()
+}
+
+func decodeBytes(data []byte) (Run, error) {
+	run, err := decode(bytes.NewReader(data), true)
+	return run.Unpacked(), err
+}
+
+func TestANewerFormatIsNamedWhateverItsEventsAre(t *testing.T) {
+	for _, events := range []string{`{"a": [[1], {}]}`, `"packed"`, `[1, {"t_us": "soon"}]`, `null`} {
+		_, err := decodeBytes([]byte(`{"events": ` + events + `, "format": 2}`))
+		if err == nil || !strings.Contains(err.Error(), "written in format 2") {
+			t.Errorf("%s gives %v", events, err)
+		}
+		if _, err := decodeBytes([]byte(`{"events": ` + events + `, "format": 1}`)); !errors.Is(err, errNotARunFile) {
+			t.Errorf("%s in format 1 gives %v", events, err)
+		}
+	}
 }

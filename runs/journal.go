@@ -29,7 +29,8 @@ type Journal struct {
 	started time.Time
 
 	mu           sync.Mutex
-	events       []Event
+	events       packer
+	hasEnded     bool
 	repeats      []pendingRepeat       // not in events yet
 	lastReadings map[readingKey]OptInt // the latest value of each gauge and position in this pass
 }
@@ -41,7 +42,8 @@ type pendingRepeat struct {
 	event   Event // the repeat event so far
 	// delivery is the latest deliver event, held back until its answer is known. If it fails too, it is
 	// counted into the repeat event. If not, it is journalled in full.
-	delivery *Event
+	delivery     Event
+	awaitsAnswer bool
 }
 
 // readingKey identifies a gauge or a position.
@@ -60,14 +62,17 @@ func NewJournal() *Journal {
 // Elapsed returns the time since the journal was made.
 func (j *Journal) Elapsed() time.Duration { return time.Since(j.started) }
 
-// Since returns the events from index n on, without copying them. It first flushes the repeats that are
+// Since returns the events from index n on.
+func (j *Journal) Since(n int) []Event { return j.EventList().since(n) }
+
+// EventList gives the events so far, without copying them. It first flushes the repeats that are
 // due, so that a viewer keeps up with a loop even while a handler is slow to answer.
-func (j *Journal) Since(n int) []Event {
+func (j *Journal) EventList() EventList {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	now := j.Elapsed()
 	j.flushRepeats(func(pending pendingRepeat) bool { return now-pending.started >= repeatInterval })
-	return slices.Clip(j.events[n:])
+	return j.events.list
 }
 
 // Record stamps an event with the time and appends it, with three exceptions:
@@ -78,7 +83,7 @@ func (j *Journal) Since(n int) []Event {
 func (j *Journal) Record(e Event) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if len(j.events) > 0 && j.events[len(j.events)-1].Kind == KindEnd {
+	if j.hasEnded {
 		return
 	}
 	switch e.Kind {
@@ -102,7 +107,8 @@ func (j *Journal) Record(e Event) {
 // append stamps an event and adds it. Like the methods below, it needs j.mu to be held.
 func (j *Journal) append(e Event) {
 	e.Micros = j.Elapsed().Microseconds()
-	j.events = append(j.events, e)
+	j.events.add(e)
+	j.hasEnded = e.Kind == KindEnd
 }
 
 // updateReading remembers the value of a gauge or a position, and reports whether it has changed.
@@ -124,7 +130,7 @@ func (j *Journal) addToRepeat(e Event) bool {
 		return pending.event.Consumer == e.Consumer && pending.event.Message == e.Message
 	}
 	i := slices.IndexFunc(j.repeats, matches)
-	awaitsAnswer := i >= 0 && j.repeats[i].delivery != nil
+	awaitsAnswer := i >= 0 && j.repeats[i].awaitsAnswer
 
 	if e.Kind == KindDeliver {
 		if awaitsAnswer {
@@ -135,7 +141,8 @@ func (j *Journal) addToRepeat(e Event) bool {
 			repeat := Event{Kind: KindRepeat, Consumer: e.Consumer, Message: e.Message}
 			j.repeats = append(j.repeats, pendingRepeat{started: j.Elapsed(), event: repeat})
 		}
-		j.repeats[i].delivery = &e
+		j.repeats[i].delivery = e
+		j.repeats[i].awaitsAnswer = true
 		return true
 	}
 
@@ -148,7 +155,7 @@ func (j *Journal) addToRepeat(e Event) bool {
 	pending.event.Verb = e.Verb
 	pending.event.Counters = pending.delivery.Counters
 	pending.event.Headers = pending.delivery.Headers
-	pending.delivery = nil
+	pending.awaitsAnswer = false
 	if j.Elapsed()-pending.started >= repeatInterval {
 		j.flushRepeats(matches)
 	}
@@ -165,8 +172,8 @@ func (j *Journal) flushRepeats(due func(pendingRepeat) bool) {
 		if pending.event.Count > 0 {
 			j.append(pending.event)
 		}
-		if pending.delivery != nil {
-			j.append(*pending.delivery)
+		if pending.awaitsAnswer {
+			j.append(pending.delivery)
 		}
 		return true
 	})

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -33,21 +34,42 @@ type Entry struct {
 
 // Open reads the whole run, with its events.
 func (e Entry) Open() (Run, error) {
-	data, err := fs.ReadFile(e.folder, filepath.Base(e.Path))
+	run, err := e.OpenPacked()
+	return run.Unpacked(), err
+}
+
+// OpenPacked is Open, and leaves the events packed.
+func (e Entry) OpenPacked() (Run, error) { return e.read(true) }
+
+func (e Entry) read(keepsEvents bool) (Run, error) {
+	file, err := e.folder.Open(filepath.Base(e.Path))
 	if err != nil {
 		return Run{}, withPath(e.Path, err)
 	}
-	return decodeFile(e.Path, data)
+	defer file.Close()
+	return decodeFile(e.Path, file, keepsEvents)
 }
 
 // Load reads a run file, which may be gzipped, or the partial file of a run that was killed.
 // Its errors start with the path.
 func Load(path string) (Run, error) {
-	data, err := os.ReadFile(path)
+	run, err := LoadPacked(path)
+	return run.Unpacked(), err
+}
+
+// LoadPacked is Load, and leaves the events packed.
+func LoadPacked(path string) (Run, error) { return loadFile(path, true) }
+
+// LoadResult is Load, and leaves the events out.
+func LoadResult(path string) (Run, error) { return loadFile(path, false) }
+
+func loadFile(path string, keepsEvents bool) (Run, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return Run{}, withPath(path, err)
 	}
-	return decodeFile(path, data)
+	defer file.Close()
+	return decodeFile(path, file, keepsEvents)
 }
 
 // List reads the run files directly in a folder, whose path is dir. The newest run comes first, and
@@ -63,8 +85,7 @@ func List(folder fs.FS, dir string) ([]Entry, error) {
 		if file.IsDir() || !hasRunExtension(file.Name()) || isBeingWritten(entry.Path) {
 			continue
 		}
-		entry.Run, entry.Err = entry.Open()
-		entry.Run.Events = nil
+		entry.Run, entry.Err = entry.read(false)
 		entries = append(entries, entry)
 	}
 	slices.SortFunc(entries, func(a, b Entry) int {
@@ -83,29 +104,39 @@ func hasRunExtension(name string) bool {
 	return extension == runExtension || extension == partialExtension
 }
 
-// decodeFile decodes the contents of a file, which may be gzipped. The path is only for errors.
-func decodeFile(path string, data []byte) (Run, error) {
-	if bytes.HasPrefix(data, gzipMagic) {
-		unzipped, err := gunzip(data)
+// decodeFile decodes a file, which may be gzipped. The path is only for errors.
+func decodeFile(path string, file io.Reader, keepsEvents bool) (Run, error) {
+	in := bufio.NewReader(file)
+	file = in
+	if start, _ := in.Peek(len(gzipMagic)); bytes.Equal(start, gzipMagic) {
+		unzipped, err := gzip.NewReader(in)
 		if err != nil {
-			return Run{}, fmt.Errorf("%s: the gzip file is damaged or cut short: %w", path, err)
+			return Run{}, withPath(path, gzipError{err})
 		}
-		data = unzipped
+		file = io.LimitReader(gzipReader{unzipped}, maxUnzipped)
 	}
-	run, err := decode(data)
+	run, err := decode(file, keepsEvents)
 	if err != nil {
 		return Run{}, withPath(path, err)
 	}
 	return run, nil
 }
 
-// gunzip decompresses at most maxUnzipped bytes.
-func gunzip(zipped []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(zipped))
-	if err != nil {
-		return nil, err
+// gzipError tells a fault of the compression from one of the JSON inside.
+type gzipError struct{ error }
+
+func (e gzipError) Error() string { return "the gzip file is damaged or cut short: " + e.error.Error() }
+func (e gzipError) Unwrap() error { return e.error }
+
+// gzipReader gives a gzipError for any fault.
+type gzipReader struct{ *gzip.Reader }
+
+func (r gzipReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return n, gzipError{err}
 	}
-	return io.ReadAll(io.LimitReader(reader, maxUnzipped))
+	return n, err
 }
 
 // withPath puts the path that the user knows in front of an error, in the place of any path that it had.

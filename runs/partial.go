@@ -2,10 +2,10 @@ package runs
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -91,22 +91,23 @@ func (r *Recording) writeEvents(source Source) error {
 	out := bufio.NewWriter(r.file)
 	encoder := json.NewEncoder(out)
 	written := 0
+	var e Event // one variable for all, since what is encoded goes to the heap
 	for {
 		select {
 		case <-r.stop:
 			return nil
 		case <-ticker.C:
 		}
-		events := source.Since(written)
-		for i := range events {
-			if err := encoder.Encode(&events[i]); err != nil {
+		events := EventsOf(source)
+		for _, e = range events.Part(written, events.Len()).All() {
+			if err := encoder.Encode(&e); err != nil {
 				return err
 			}
 		}
 		if err := out.Flush(); err != nil {
 			return err
 		}
-		written += len(events)
+		written = events.Len()
 	}
 }
 
@@ -160,8 +161,11 @@ func isBeingWritten(path string) bool {
 
 // decodePartial reads a partial file up to the first line that is not a whole event, and computes the
 // result. If there is no end event by then, it adds one that ends the run in an error.
-func decodePartial(data []byte) (Run, error) {
-	firstLine, eventLines, _ := bytes.Cut(data, []byte("\n"))
+func decodePartial(in *bufio.Reader) (Run, error) {
+	firstLine, err := in.ReadBytes('\n')
+	if err != nil && !json.Valid(firstLine) {
+		return Run{}, errCutShort
+	}
 	if err := checkFormat(firstLine); err != nil {
 		return Run{}, err
 	}
@@ -169,24 +173,29 @@ func decodePartial(data []byte) (Run, error) {
 	if err := json.Unmarshal(firstLine, &first); err != nil {
 		return Run{}, err
 	}
-	run := Run{Header: first.Header}
-	for line := range bytes.Lines(eventLines) {
+	var events packer
+	var size sizeCheck
+	var last Event
+	for {
+		line, err := in.ReadBytes('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return Run{}, err
+		}
 		var e Event
 		if json.Unmarshal(line, &e) != nil {
 			break
 		}
-		run.Events = append(run.Events, e)
+		size.add(e)
+		events.add(e)
+		last = e
 	}
-	if err := checkSize(run.Events); err != nil {
-		return Run{}, err
+	if size.err != nil {
+		return Run{}, size.err
 	}
-	last := itemAt(run.Events, len(run.Events)-1)
 	if last.Kind != KindEnd {
 		last = Event{Micros: last.Micros, Kind: KindEnd, Ended: Errored, Text: killedError}
-		run.Events = append(run.Events, last)
+		events.add(last)
 	}
-	run.Ended = last.Ended
-	run.Error = last.Text
-	run.Result = Fold(run.Events).Result()
-	return run, nil
+	run := Run{Header: first.Header, Ended: last.Ended, Error: last.Text, Result: events.list.Fold().Result()}
+	return run.With(events.list), nil
 }

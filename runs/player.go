@@ -29,8 +29,8 @@ func (p *Player) Tally() *Tally { return p.tally }
 
 // Seek moves to just after the first n events. An n that is out of range moves to the start or the end.
 func (p *Player) Seek(n int) {
-	events := p.source.Since(0)
-	n = max(min(n, len(events)), 0)
+	events := EventsOf(p.source)
+	n = max(min(n, events.Len()), 0)
 
 	checkpoint := p.checkpoints[min(n/p.spacing, len(p.checkpoints)-1)]
 	goesBack := n < p.tally.applied
@@ -38,7 +38,7 @@ func (p *Player) Seek(n int) {
 	if goesBack || checkpointIsNearer {
 		p.tally = checkpoint.Clone()
 	}
-	for _, e := range events[p.tally.applied:n] {
+	for _, e := range events.Part(p.tally.applied, n).All() {
 		p.tally.Apply(e)
 		if p.tally.applied == len(p.checkpoints)*p.spacing {
 			p.addCheckpoint()

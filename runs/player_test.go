@@ -27,9 +27,8 @@ func TestSeekingGivesTheStateOfFoldingStraightThere(t *testing.T) {
 		places := rapid.SliceOfN(rapid.IntRange(0, len(run.Events)), 5, 15).Draw(t, "places")
 		for _, place := range places {
 			player.Seek(place)
-			got := *player.Tally()
-			got.sharesPlacements = false // the one field in which a clone may differ
-			if !reflect.DeepEqual(&got, Fold(run.Events[:place])) {
+			// A clone has all of its pages shared, and so two can be compared.
+			if !reflect.DeepEqual(player.Tally().Clone(), Fold(run.Events[:place]).Clone()) {
 				t.Fatalf("%s on %s differs after %d events", run.Experiment, run.Setup, place)
 			}
 		}

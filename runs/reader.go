@@ -18,8 +18,8 @@ type Reader struct {
 
 	plan     Plan
 	members  []*Consumer
-	progress []Progress // indexed by the message's number minus plan.FirstMessage
-	order    []int      // the messages, in the order in which they were handled
+	progress paged[Progress] // indexed by the message's number minus plan.FirstMessage
+	order    []int           // the messages, in the order in which they were handled
 
 	// Totals over progress. updateProgress keeps them in step, so that no one has to count.
 	resolved         int // messages that were handled, or that the broker is done with
@@ -91,7 +91,7 @@ func newReader(name string, rules Rules, plan Plan) *Reader {
 
 // Progress says how far the reader has got with a message.
 func (r *Reader) Progress(message int) Progress {
-	return itemAt(r.progress, message-r.plan.FirstMessage)
+	return r.progress.at(message - r.plan.FirstMessage)
 }
 
 // Counters returns what the broker sent with the latest redelivery of a message.

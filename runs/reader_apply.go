@@ -57,7 +57,7 @@ func (r *Reader) isHeldByAnother(consumer *Consumer, message int) bool {
 // updateProgress changes a message's progress, and keeps the reader's totals in step: it takes the
 // message out of them, makes the change, and adds it again.
 func (r *Reader) updateProgress(message int, change func(*Progress)) {
-	progress := growTo(&r.progress, message-r.plan.FirstMessage)
+	progress := r.progress.writable(message - r.plan.FirstMessage)
 	r.addToTotals(*progress, -1)
 	change(progress)
 	r.addToTotals(*progress, +1)

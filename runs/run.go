@@ -51,14 +51,42 @@ type Run struct {
 	Result Result `json:"result"`
 	// Expectations are those of the scenario. A run that ended in an error has none.
 	Expectations []Expectation `json:"expectations,omitempty"`
-	Events       []Event       `json:"events,omitempty"`
+	// Events is nil in a run from LoadPacked, whose events are packed. EventList gives them in either case.
+	Events []Event `json:"events,omitempty"`
+
+	packed EventList
+}
+
+// EventList gives the run's events, and unpacks none.
+func (r *Run) EventList() EventList {
+	if r.Events != nil {
+		return EventList{plain: r.Events}
+	}
+	return r.packed
+}
+
+// With returns the run with those events, as they are. An empty list leaves it with none.
+func (r Run) With(events EventList) Run {
+	r.Events = nil
+	r.packed = events
+	return r
+}
+
+// Unpacked returns the run with its events in Events.
+func (r Run) Unpacked() Run {
+	r.Events = r.EventList().Unpack()
+	r.packed = EventList{}
+	return r
 }
 
 // Since returns the run's events from index n on.
-func (r *Run) Since(n int) []Event { return r.Events[n:] }
+func (r *Run) Since(n int) []Event { return r.EventList().since(n) }
 
 // Elapsed returns the time of the run's last event.
-func (r *Run) Elapsed() time.Duration { return itemAt(r.Events, len(r.Events)-1).At() }
+func (r *Run) Elapsed() time.Duration {
+	events := r.EventList()
+	return events.At(events.Len() - 1).At()
+}
 
 // Unmet lists the expectations that did not hold, the undecided ones included.
 func (r *Run) Unmet() []Expectation {

@@ -38,32 +38,30 @@ type Tally struct {
 	Judgement *Judgement    // a check's verdict, once it has one
 	Fixed     bool          // whether the handler has been repaired, and stopped failing
 
-	poison           []int          // the messages that are set to fail, besides Plan.FailOn
-	applied          int            // how many events it has seen
-	placements       []Placement    // indexed by the message's number minus Plan.FirstMessage
-	sharesPlacements bool           // whether a clone has the same slice, which must then be copied before a write
-	removalEvidence  map[int]string // by message, for each that storage has lost
-	lastPublished    map[string]int // the latest message of each key; kept only if the plan has tables
-	passes           []*Pass        // the last is under way
-	resetRefused     string         // the broker's answer, if it refused a rewind
-	policy           *Policy        // nil unless the broker was asked for it
+	poison          []int            // the messages that are set to fail, besides Plan.FailOn
+	applied         int              // how many events it has seen
+	placements      paged[Placement] // indexed by the message's number minus Plan.FirstMessage
+	removalEvidence map[int]string   // by message, for each that storage has lost
+	lastPublished   map[string]int   // the latest message of each key; kept only if the plan has tables
+	passes          []*Pass          // the last is under way
+	resetRefused    string           // the broker's answer, if it refused a rewind
+	policy          *Policy          // nil unless the broker was asked for it
 }
 
 // Fold applies events to a new tally.
-func Fold(events []Event) *Tally {
-	tally := new(Tally)
-	for _, e := range events {
-		tally.Apply(e)
-	}
-	return tally
-}
+func Fold(events []Event) *Tally { return EventList{plain: events}.Fold() }
 
 // Applied counts the events that the tally has seen.
 func (t *Tally) Applied() int { return t.applied }
 
 // CatchUp applies the events of source that this tally has not seen.
 func (t *Tally) CatchUp(source Source) {
-	for _, e := range source.Since(t.applied) {
+	events := EventsOf(source)
+	t.applyAll(events.Part(t.applied, events.Len()))
+}
+
+func (t *Tally) applyAll(events EventList) {
+	for _, e := range events.All() {
 		t.Apply(e)
 	}
 }

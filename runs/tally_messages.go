@@ -1,7 +1,5 @@
 package runs
 
-import "slices"
-
 // Placement is where the broker stored a message. It is the same for every reader.
 type Placement struct {
 	Stored    bool // whether the broker ever confirmed it
@@ -20,17 +18,12 @@ type Batch struct {
 
 // Placement says where a message is stored. It is the zero value for one that has not been published.
 func (t *Tally) Placement(message int) Placement {
-	return itemAt(t.placements, message-t.Plan.FirstMessage)
+	return t.placements.at(message - t.Plan.FirstMessage)
 }
 
-// writablePlacement returns a message's placement for changing. If a clone shares the placements, it
-// copies them first.
+// writablePlacement returns a message's placement for changing.
 func (t *Tally) writablePlacement(message int) *Placement {
-	if t.sharesPlacements {
-		t.placements = slices.Clone(t.placements)
-		t.sharesPlacements = false
-	}
-	return growTo(&t.placements, message-t.Plan.FirstMessage)
+	return t.placements.writable(message - t.Plan.FirstMessage)
 }
 
 // applyPublish notes where the broker stored a message.

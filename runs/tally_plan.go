@@ -44,7 +44,8 @@ func (t *Tally) growPlan(next Plan) {
 
 // buildTables works out the tables that the tally would have had, if the plan had asked for them from the start.
 func (t *Tally) buildTables() {
-	for i, placement := range t.placements {
+	for i := range t.Plan.Messages {
+		placement := t.placements.at(i)
 		if placement.Stored {
 			put(&t.lastPublished, placement.Key, t.Plan.FirstMessage+i)
 		}

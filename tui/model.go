@@ -151,6 +151,9 @@ func (m *model) animatedScreen() screen.Animated {
 	return nil
 }
 
+// longestSteadyInterval is how late a steady screen may show that something has happened.
+const longestSteadyInterval = 300 * time.Millisecond
+
 // scheduleTick returns the command for the next tick, if the current screen needs one and none is pending.
 func (m *model) scheduleTick() tea.Cmd {
 	if m.tickPending || m.animatedScreen() == nil {
@@ -159,5 +162,9 @@ func (m *model) scheduleTick() tea.Cmd {
 	m.tickPending = true
 	scheduled := time.Now()
 	interval := time.Second / time.Duration(m.app.FPS)
+	// Nobody reads a loop's counts ten times a second, and each frame costs a slow link and a small machine.
+	if steady, canBe := m.current.(screen.Steady); canBe && steady.IsSteady() {
+		interval = max(interval, min(3*interval, longestSteadyInterval))
+	}
 	return tea.Tick(interval, func(now time.Time) tea.Msg { return tickMsg{elapsed: now.Sub(scheduled)} })
 }

@@ -90,7 +90,7 @@ func followRuns(request screen.StartRuns, lives []*probes.Live, err error) scree
 	batch := screen.Batch{request.Started(lives, err)}
 	for _, live := range lives {
 		batch = append(batch, screen.Task(func() screen.Callback {
-			outcome := live.Wait()
+			outcome := live.WaitPacked()
 			return func() screen.Request { return request.Ended(live, outcome) }
 		}))
 	}
@@ -160,7 +160,7 @@ func awaitStage(request screen.StartLab, stages <-chan string) screen.Task {
 func (m *model) loadRun(request screen.LoadRun) screen.Task {
 	requester := m.current
 	return func() screen.Callback {
-		run, err := request.Entry.Open()
+		run, err := request.Entry.OpenPacked()
 		cause.Fill(&run)
 		return func() screen.Request {
 			if m.current != requester {

@@ -20,8 +20,8 @@ type subscriber struct {
 	reader       *coreReader
 	conn         *nats.Conn
 	subscription *nats.Subscription
-	inbox        *adapter.Inbox[*nats.Msg] // what has arrived and has not been delivered
-	current      int                       // the number of the last delivery
+	inbox        *adapter.Inbox[arrival] // what has arrived and has not been delivered
+	current      int                     // the number of the last delivery
 
 	// These matter only with a pending limit.
 	taken       chan struct{}   // tells the callback that Next has taken its message
@@ -32,6 +32,12 @@ type subscriber struct {
 	// mu guards unanswered, which the client's goroutine and audits use too.
 	mu         sync.Mutex
 	unanswered map[int]bool // the numbers of the messages in the inbox, and of the current one until it is answered
+}
+
+// arrival is all that is kept of a message, since a whole run may wait in the inbox.
+type arrival struct {
+	number int
+	err    error // if it is not one of the run's
 }
 
 var (
@@ -48,7 +54,7 @@ func (r *coreReader) Join(ctx context.Context, name string) (brokers.Consumer, e
 	s := &subscriber{
 		reader:     r,
 		conn:       client.Conn(),
-		inbox:      adapter.NewInbox[*nats.Msg](),
+		inbox:      adapter.NewInbox[arrival](),
 		taken:      make(chan struct{}, 1),
 		unanswered: map[int]bool{},
 	}
@@ -89,7 +95,8 @@ func (s *subscriber) subscribe(ctx context.Context) error {
 // onMessage is the subscription's callback. Next reports a message that is not one of the run's.
 func (s *subscriber) onMessage(msg *nats.Msg) {
 	overflow := s.reader.overflow
-	if number, err := adapter.Number(msg.Data); err == nil {
+	number, err := adapter.Number(msg.Data)
+	if err == nil {
 		s.mu.Lock()
 		s.unanswered[number] = true
 		s.mu.Unlock()
@@ -97,7 +104,7 @@ func (s *subscriber) onMessage(msg *nats.Msg) {
 			overflow.noteArrival(number)
 		}
 	}
-	s.inbox.Put(msg)
+	s.inbox.Put(arrival{number: number, err: err})
 	if overflow != nil {
 		s.awaitHandler()
 	}
@@ -124,7 +131,7 @@ func (s *subscriber) catchUp(ctx context.Context) error {
 
 // Next takes the next message from the inbox.
 func (s *subscriber) Next(ctx context.Context) (brokers.Delivery, error) {
-	msg, err := s.inbox.Take(ctx)
+	next, err := s.inbox.Take(ctx)
 	if err != nil {
 		return brokers.Delivery{}, err
 	}
@@ -132,8 +139,8 @@ func (s *subscriber) Next(ctx context.Context) (brokers.Delivery, error) {
 	case s.taken <- struct{}{}:
 	default: // no callback waits
 	}
-	s.current, err = adapter.Number(msg.Data)
-	return brokers.Delivery{Number: s.current}, err
+	s.current = next.number
+	return brokers.Delivery{Number: s.current}, next.err
 }
 
 // Prefetched lists the inbox.

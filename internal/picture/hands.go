@@ -149,7 +149,8 @@ func (h *hands) applyToHand(c *hand, index int, e runs.Event) {
 	}
 }
 
-// noteDelivery also takes a loop, which is too quick to follow. Its message is drawn in the hands that it keeps coming to.
+// noteDelivery also takes a loop, which is too quick to follow.
+// Its message is drawn in the hands that it keeps coming to.
 func (h *hands) noteDelivery(c *hand, index int, delivery runs.Event) {
 	message := delivery.Message.N
 	if h.rules[c.reader].Concurrency > 1 && c.working.Set && !c.working.Is(message) {

@@ -14,7 +14,7 @@ const (
 // Events counts those of all the runs.
 func (s *Sandbox) Events() (count int) {
 	for _, side := range s.Sides {
-		count += len(side.Since(0))
+		count += side.EventList().Len()
 	}
 	return count
 }

@@ -94,7 +94,7 @@ func (c *checkRun) gatherEvidence(ended runs.Ending, closing brokers.Audit) evid
 func (c *checkRun) isAtWork() bool {
 	// last is the time of the latest answer or, before any, of the first delivery.
 	var last, longestGap time.Duration
-	for _, event := range c.journal.Since(0) {
+	for _, event := range c.journal.EventList().All() {
 		switch event.Kind {
 		case runs.KindDeliver:
 			if last == 0 {
@@ -135,7 +135,7 @@ func (c *checkRun) unhandledGoodMessages() (lost, waiting []int) {
 
 // answersTo lists the verbs that a message met, in order. It is never empty: for none, it has "nothing".
 func (c *checkRun) answersTo(message int) (verbs []string) {
-	for _, event := range c.journal.Since(0) {
+	for _, event := range c.journal.EventList().All() {
 		if event.Message.Is(message) && event.Verb != "" {
 			verbs = append(verbs, event.Verb)
 		}
@@ -150,7 +150,7 @@ func (c *checkRun) answersTo(message int) (verbs []string) {
 // Only a copy that the consumer has published can be.
 func (c *checkRun) cameAfterItsVerdict(message int) bool {
 	hasVerdict := false
-	for _, event := range c.journal.Since(0) {
+	for _, event := range c.journal.EventList().All() {
 		if !event.Message.Is(message) {
 			continue
 		}

@@ -66,7 +66,7 @@ func causesOfAppCheck(run runs.Run, tally *runs.Tally) []runs.Cause {
 	c.harmsGoods = c.failsAnyway && run.Result.Handled < tally.Plan.Messages-1
 
 	var killedAt time.Duration
-	for _, e := range run.Events {
+	for _, e := range run.EventList().All() {
 		switch {
 		case e.Kind == runs.KindStep && e.Name == runs.StepKill:
 			c.wasKilled = true

@@ -44,7 +44,7 @@ type explanation struct {
 // Fill gives a run its causes, unless it has them. It needs the run's events.
 func Fill(run *runs.Run) {
 	if run.Result.Causes == nil {
-		run.Result.Causes = Find(*run, runs.Fold(run.Events))
+		run.Result.Causes = Find(*run, run.EventList().Fold())
 	}
 }
 

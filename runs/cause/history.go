@@ -49,7 +49,7 @@ func newHistory(run runs.Run, tally *runs.Tally) *history {
 	var step string
 	var laterPass map[int]bool
 	var firstPassEnd time.Duration
-	for _, e := range run.Events {
+	for _, e := range run.EventList().All() {
 		if laterPass == nil {
 			h.followClock(e)
 		}

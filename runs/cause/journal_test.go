@@ -28,7 +28,9 @@ type journal struct {
 // newJournal begins a run on release 4.3 of a setup's product. The knobs are written as "limit=5 in-flight=10".
 func newJournal(setup, knobs string) *journal {
 	prefix, _, _ := strings.Cut(setup, "-")
-	product := map[string]string{"kafka": kafka, "rabbitmq": rabbitMQ, "nats": nats, "bullmq": bullMQ, "sqs": "SQS"}[prefix]
+	product := map[string]string{
+		"kafka": kafka, "rabbitmq": rabbitMQ, "nats": nats, "bullmq": bullMQ, "sqs": "SQS",
+	}[prefix]
 	j := &journal{attempts: map[int]int{}, ending: runs.Budget}
 	j.header = runs.Header{Setup: setup, Broker: runs.Broker{Product: product, Version: "4.3"}, Knobs: runs.Knobs{}}
 	for setting := range strings.FieldsSeq(knobs) {

@@ -50,8 +50,8 @@ func Tried(original, other runs.Run) []runs.Cause {
 
 // Judge compares a run with its trial of one cause's Try. Both runs need their events.
 func Judge(cause runs.Cause, original, trial runs.Run) Trial {
-	before := newHistory(original, runs.Fold(original.Events))
-	after := newHistory(trial, runs.Fold(trial.Events))
+	before := newHistory(original, original.EventList().Fold())
+	after := newHistory(trial, trial.EventList().Fold())
 	judged := Trial{Of: original.ID, Cause: cause.Name, Symptom: cause.Symptom, Try: cause.Try}
 	judged.Outcome = outcomeOf(cause, before, after)
 

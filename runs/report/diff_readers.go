@@ -20,7 +20,7 @@ type readerShare struct {
 
 // diffReaders compares the messages that each reader handled.
 func diffReaders(a, b runs.Run) []Difference {
-	if len(a.Events) == 0 || len(b.Events) == 0 || a.IsObserved() || b.IsObserved() {
+	if a.EventList().Len() == 0 || b.EventList().Len() == 0 || a.IsObserved() || b.IsObserved() {
 		return nil
 	}
 	inA, inB := readerShares(a), readerShares(b)
@@ -49,7 +49,7 @@ func readerShares(run runs.Run) map[string]readerShare {
 	const unnamed = "main"
 	shares := map[string]readerShare{}
 	nameOf := map[string]string{} // by consumer
-	for _, e := range run.Events {
+	for _, e := range run.EventList().All() {
 		if e.Kind == runs.KindPass {
 			break
 		}

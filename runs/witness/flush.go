@@ -31,7 +31,7 @@ func (w *Witness) Slice() time.Duration {
 		shortest       = 100 * time.Millisecond
 		eventsToDouble = 10_000
 	)
-	size := float64(len(w.journal.Since(0))) / eventsToDouble
+	size := float64(w.journal.EventList().Len()) / eventsToDouble
 	return time.Duration(float64(shortest) * (1 + size*size))
 }
 

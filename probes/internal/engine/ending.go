@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"ackscope/probes/internal/fault"
@@ -98,7 +97,7 @@ func (e *engine) markUnconfirmedAcks() {
 		readerOf[c.name] = c.reader.name
 	}
 	marked := map[string]int{} // by consumer
-	for _, event := range slices.Backward(e.journal.Since(0)) {
+	for _, event := range e.journal.EventList().Backward() {
 		if event.Kind == runs.KindPass || (event.Kind == runs.KindAudit && event.Drained) {
 			return
 		}

@@ -17,13 +17,15 @@ type Runner struct {
 	Prefix string
 }
 
-// Run plays a plan to its end. If the broker cannot be reached, the outcome has only an error.
+// Run plays a plan to its end, and unpacks its events. If the broker cannot be reached, the outcome has only an error.
 func (r Runner) Run(ctx context.Context, plan scenario.Plan) lifecycle.Outcome {
 	run, err := r.Open(ctx, plan)
 	if err != nil {
 		return lifecycle.Outcome{Err: err}
 	}
-	return run.Finish(ctx)
+	outcome := run.Finish(ctx)
+	outcome.Run = outcome.Run.Unpacked()
+	return outcome
 }
 
 // Open reaches the broker for a run that takes the plan's steps, and answers as its knobs say.

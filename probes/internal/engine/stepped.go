@@ -119,7 +119,7 @@ func isOfAConsumer(e runs.Event) bool { return e.Consumer != "" }
 
 // sinceLast is the time since the latest event of some kind, or since the start of the run.
 func (e *engine) sinceLast(isOfKind func(runs.Event) bool) time.Duration {
-	for _, event := range slices.Backward(e.journal.Since(0)) {
+	for _, event := range e.journal.EventList().Backward() {
 		if isOfKind(event) {
 			return e.journal.Elapsed() - event.At()
 		}

@@ -62,14 +62,14 @@ func (e *engine) publishContext(run context.Context) (_ context.Context, end fun
 	var watchdog sync.WaitGroup
 	watchdog.Go(func() {
 		defer cancel()
-		seen := len(e.journal.Since(0))
+		seen := e.journal.EventList().Len()
 		lastProgress := time.Now()
 		for time.Since(lastProgress) < e.requestTimeout {
 			wasStopping := run.Err() != nil
 			if !sleep(ctx, quietPeriod) {
 				return
 			}
-			events := len(e.journal.Since(0))
+			events := e.journal.EventList().Len()
 			if events == seen {
 				continue
 			}

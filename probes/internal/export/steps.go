@@ -54,7 +54,7 @@ func stepsOf(run runs.Run, setup brokers.Setup) ([]scenario.Step, error) {
 }
 
 func commandsOf(run runs.Run) (commands []command, _ error) {
-	for _, e := range run.Events {
+	for _, e := range run.EventList().All() {
 		if e.Kind != runs.KindCommand {
 			if len(commands) > 0 {
 				last := &commands[len(commands)-1]
@@ -78,7 +78,7 @@ func whyNotRepeatable(c command, run runs.Run, setup brokers.Setup) string {
 	}
 	attached := map[string]map[string]bool{} // the consumers, by reader
 	readerOf := map[string]string{}
-	for _, e := range run.Events {
+	for _, e := range run.EventList().All() {
 		switch {
 		case e.At() > c.at:
 		case e.Kind == runs.KindJoin:

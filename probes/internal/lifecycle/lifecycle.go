@@ -45,7 +45,7 @@ type Ending struct {
 
 // Outcome is a finished run.
 type Outcome struct {
-	// Run is zero if there was none, only Err.
+	// Run has its events packed. It is zero if there was none, only Err.
 	Run runs.Run
 	// Path is where the run was saved, or empty if it could not be.
 	Path string
@@ -101,14 +101,16 @@ func (r *Run) Finish(ctx context.Context) Outcome {
 	return Outcome{Run: run, Path: path, Err: errors.Join(playErr, saveErr, cleanUpErr)}
 }
 
-// Conclude records the end event, and gives the whole run. The tally may be nil, or have folded part of the journal.
+// Conclude records the end event, and gives the whole run, with its events packed.
+// The tally may be nil, or have folded part of the journal.
 func Conclude(header runs.Header, journal *runs.Journal, tally *runs.Tally, end runs.Event) runs.Run {
 	journal.Record(end)
 	if tally == nil {
 		tally = new(runs.Tally)
 	}
 	tally.CatchUp(journal)
-	run := runs.Run{Header: header, Ended: end.Ended, Error: end.Text, Result: tally.Result(), Events: journal.Since(0)}
+	run := runs.Run{Header: header, Ended: end.Ended, Error: end.Text, Result: tally.Result()}
+	run = run.With(journal.EventList())
 	run.Result.Causes = cause.Find(run, tally)
 	return run
 }

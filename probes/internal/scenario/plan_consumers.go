@@ -54,6 +54,25 @@ func (p *Plan) decideConsumers() error {
 			return p.Scenario.invalid(st.Line, "%w", err)
 		}
 	}
+	readers := len(r.readers)
+	if p.Setup.Solo {
+		readers = len(r.readerOf)
+	}
+	if err := p.CheckReaders(readers); err != nil {
+		return p.Scenario.invalid(0, "%w", err)
+	}
+	return nil
+}
+
+// mostReads limits messages times readers, with which a run's memory and its file grow.
+const mostReads = 3_000_000
+
+// CheckReaders refuses so many readers, each of which gets every message, that the run would be too large.
+func (p Plan) CheckReaders(readers int) error {
+	if messages := p.MostMessages(); messages*readers > mostReads {
+		return fmt.Errorf("%d readers would each get all %d messages, and messages times readers may be at most %d; "+
+			"set messages=%d or fewer, or have fewer consumers and readers", readers, messages, mostReads, mostReads/readers)
+	}
 	return nil
 }
 

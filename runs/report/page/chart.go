@@ -27,19 +27,19 @@ type chart struct {
 }
 
 // newChart draws all the events of a run.
-func newChart(events []runs.Event) chart {
+func newChart(events runs.EventList) chart {
 	var c chart
 	laneOf := map[string]*lane{} // by consumer
-	var drawn []runs.Event
-	for _, e := range events {
+	var drawn []int              // indexes into events
+	for i, e := range events.All() {
 		hasLane := laneOf[e.Consumer] != nil
 		switch {
 		case e.Kind == runs.KindJoin && !hasLane && len(laneOf) < runs.MaxConsumers:
 			laneOf[e.Consumer] = c.addLane(strings.TrimSpace(e.Consumer + " " + e.Name))
 		case hasLane && (e.Message.Set || e.Text != ""):
-			drawn = append(drawn, e)
+			drawn = append(drawn, i)
 		case e.Kind == runs.KindPass || e.Kind == runs.KindFix:
-			drawn = append(drawn, e)
+			drawn = append(drawn, i)
 		}
 	}
 	c.Height = len(c.Lanes)*laneHeight + tickRowHeight
@@ -47,8 +47,9 @@ func newChart(events []runs.Event) chart {
 		return c
 	}
 
-	timeAxis := newAxis(drawn)
-	for index, e := range drawn {
+	timeAxis := newAxis(events.At(drawn[0]), events.At(drawn[len(drawn)-1]), len(drawn))
+	for index, i := range drawn {
+		e := events.At(i)
 		x := timeAxis.position(index, e.At())
 		if own := laneOf[e.Consumer]; own != nil {
 			own.draw(x, e)
@@ -77,11 +78,9 @@ type axis struct {
 	events int
 }
 
-// newAxis returns the axis for one or more events.
-func newAxis(events []runs.Event) axis {
-	start := events[0].At()
-	end := events[len(events)-1].At()
-	return axis{start: start, length: end - start, events: len(events)}
+// newAxis returns the axis for that many events.
+func newAxis(first, last runs.Event, events int) axis {
+	return axis{start: first.At(), length: last.At() - first.At(), events: events}
 }
 
 // position returns the x coordinate of an event, to a tenth of a unit.

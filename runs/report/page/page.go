@@ -11,7 +11,6 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
-	"slices"
 
 	"ackscope/runs"
 	"ackscope/runs/cause"
@@ -103,9 +102,11 @@ func newSection(run runs.Run, layout report.Layout) section {
 	for _, found := range run.Result.Causes {
 		causes = append(causes, report.Explain(found))
 	}
+	events := run.EventList()
+	tally := firstPass(events).Fold()
 	return section{
 		Causes:    causes,
-		Storage:   finalFrame(run),
+		Storage:   finalFrame(run, tally),
 		Steps:     stepFrames(run),
 		Header:    run.Header,
 		Question:  cmp.Or(run.Title, layout.Titles[run.Experiment]),
@@ -114,16 +115,16 @@ func newSection(run runs.Run, layout report.Layout) section {
 		Error:     run.Error,
 		IsStandIn: run.Broker.Source == runs.StandIn,
 		Figures:   report.Figures(run),
-		Map:       newMessageMap(runs.Fold(firstPass(run.Events))),
-		Chart:     newChart(run.Events),
+		Map:       newMessageMap(tally),
+		Chart:     newChart(events),
 	}
 }
 
 // firstPass returns the events before any rewind, which are those that the result describes.
-func firstPass(events []runs.Event) []runs.Event {
-	secondPass := slices.IndexFunc(events, func(e runs.Event) bool { return e.Kind == runs.KindPass })
+func firstPass(events runs.EventList) runs.EventList {
+	secondPass := events.Index(runs.KindPass)
 	if secondPass < 0 {
 		return events
 	}
-	return events[:secondPass]
+	return events.Part(0, secondPass)
 }

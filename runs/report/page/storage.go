@@ -24,16 +24,21 @@ func drawnUpTo(run runs.Run, events []runs.Event) picture.Run {
 }
 
 // finalFrame is that at the end of the first pass, or nil if the run cannot be drawn as its storage.
-func finalFrame(run runs.Run) *frame {
-	atEnd := drawnUpTo(run, firstPass(run.Events))
-	if !picture.CanBeDrawn(atEnd.Tally) {
+// The tally is that of the same moment.
+func finalFrame(run runs.Run, tally *runs.Tally) *frame {
+	if !picture.CanBeDrawn(tally) {
 		return nil
 	}
+	atEnd := drawnUpTo(run, firstPass(run.EventList()).Unpack())
 	return &frame{Picture: picture.Of(atEnd)}
 }
 
 // stepFrames has a frame for each step of a stepped run, as things were just before the next.
 func stepFrames(run runs.Run) (frames []frame) {
+	if events := run.EventList(); events.Index(runs.KindCommand) < 0 && events.Index(runs.KindDeclined) < 0 {
+		return nil
+	}
+	run = run.Unpacked()
 	isStep := func(e runs.Event) bool { return e.Kind == runs.KindCommand || e.Kind == runs.KindDeclined }
 	for i, e := range run.Events {
 		if !isStep(e) || e.Name == "hold" || len(frames) == mostStepFrames {

@@ -39,7 +39,13 @@ func (p *Picker) View(size draw.Size) draw.Block {
 func (p *Picker) questionsView(size draw.Size) draw.Block {
 	const usualExplanationRows = 5 // so that the list seldom changes its height with the selection
 	runsOn := draw.Join(
-		draw.Dim.Text(" It runs on "), draw.Plain.Text(p.setup().Name), draw.Dot, brokerLabel(p.setup(), p.location(), size.Width))
+		draw.Dim.Text(
+			" It runs on ",
+		),
+		draw.Plain.Text(p.setup().Name),
+		draw.Dot,
+		brokerLabel(p.setup(), p.location(), size.Width),
+	)
 	explanation := draw.Stack(p.cutQuestion(size), p.explanation(size.Width), draw.Block{runsOn.Cut(size.Width)})
 	tabBar := draw.Block{screen.TabBar(screen.PickerTab, size.Width)}
 	size.Height -= len(tabBar) + max(len(explanation), usualExplanationRows)

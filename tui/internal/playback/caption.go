@@ -39,14 +39,14 @@ func (p *Player) captionAt(position int) Caption {
 		caption.What = report.Ending(event.Ended, p.Tally(caption.Track).Plan.Observed)
 	case runs.KindPublish:
 		// Consecutive publishes make one step, so only the last of them has a caption.
-		later := p.tracks[last.track].events[last.index+1:]
-		if len(later) > 0 && later[0].Kind == runs.KindPublish {
+		next := p.tracks[last.track].events.At(int(last.index) + 1)
+		if next.Kind == runs.KindPublish {
 			return Caption{}
 		}
 		caption.Who = "broker"
 		caption.What = fmt.Sprintf("has taken the messages up to #%d", event.Message.N)
 	default:
-		caption.Who, caption.What = report.Describe(*event)
+		caption.Who, caption.What = report.Describe(event)
 	}
 	return caption
 }

@@ -75,7 +75,7 @@ func (p *Player) FailsBetween(from, to time.Duration) bool {
 func (p *Player) failure(i int) entry { return p.timeline[p.failures[i]-1] }
 
 // isFailure reports whether an event is marked on the timeline, and is a target of JumpToFailure.
-func isFailure(event *runs.Event) bool {
+func isFailure(event runs.Event) bool {
 	switch event.Kind {
 	case runs.KindFail, runs.KindRepeat, runs.KindUnconfirmed, runs.KindVerdict, runs.KindRemoved, runs.KindRefused:
 		return true

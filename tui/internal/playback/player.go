@@ -111,7 +111,7 @@ func (p *Player) earliestUnmerged(limit time.Duration) (earliest entry, found bo
 	return earliest, found
 }
 
-func (p *Player) event(of entry) *runs.Event { return &p.tracks[of.track].events[of.index] }
+func (p *Player) event(of entry) runs.Event { return p.tracks[of.track].events.At(int(of.index)) }
 
 // Tally returns the state of a track at the current position. It is valid until the player moves.
 func (p *Player) Tally(track int) *runs.Tally { return p.tracks[track].player.Tally() }

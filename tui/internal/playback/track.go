@@ -1,7 +1,6 @@
 package playback
 
 import (
-	"slices"
 	"time"
 
 	"ackscope/runs"
@@ -10,8 +9,8 @@ import (
 // track is one of a Player's runs.
 type track struct {
 	source runs.Source
-	player *runs.Player // keeps the run's tally at the current position
-	events []runs.Event // the source's events at the last refresh
+	player *runs.Player   // keeps the run's tally at the current position
+	events runs.EventList // the source's events at the last refresh
 
 	begun bool          // the run has begun, or has ended without beginning
 	began time.Duration // the time of the begin event on the run's own clock: zero on the player's clock
@@ -29,16 +28,16 @@ func newTrack(source runs.Source) *track {
 func (t *track) refresh() (reached time.Duration, live bool) {
 	// Read the time before the events, so that no event earlier than that time can be missing.
 	elapsed := t.source.Elapsed()
-	t.events = t.source.Since(0)
+	t.events = runs.EventsOf(t.source)
 
 	live = !t.isOver()
-	if !live && len(t.events) > 0 {
-		elapsed = t.events[len(t.events)-1].At()
+	if !live && t.events.Len() > 0 {
+		elapsed = t.last().At()
 	}
 	if !t.begun {
-		begin := slices.IndexFunc(t.events, func(event runs.Event) bool { return event.Kind == runs.KindBegin })
+		begin := t.events.Index(runs.KindBegin)
 		if begin >= 0 {
-			t.began = t.events[begin].At()
+			t.began = t.events.At(begin).At()
 		} else if live {
 			return -1, true
 		}
@@ -53,16 +52,18 @@ func (t *track) isOver() bool {
 	if _, saved := t.source.(*runs.Run); saved {
 		return true
 	}
-	return len(t.events) > 0 && t.events[len(t.events)-1].Kind == runs.KindEnd
+	return t.last().Kind == runs.KindEnd
 }
+
+func (t *track) last() runs.Event { return t.events.At(t.events.Len() - 1) }
 
 // nextTime returns the time, on the player's clock, of the first event that is not merged. It is never
 // earlier than that of the event before, even if a file's timestamps go backwards.
 func (t *track) nextTime() (at time.Duration, exists bool) {
-	if !t.begun || t.merged == len(t.events) {
+	if !t.begun || t.merged == t.events.Len() {
 		return 0, false
 	}
-	return max(t.events[t.merged].At()-t.began, t.lastMerged), true
+	return max(t.events.At(t.merged).At()-t.began, t.lastMerged), true
 }
 
 // markMerged records that the next event has been added to the timeline at the given time.

@@ -29,7 +29,7 @@ type filter struct {
 
 // parseFilter parses the words of a filter, in any letter case. A word that does not occur in the run's
 // events is an error, so that a typing mistake is reported and does not just leave the panes empty.
-func parseFilter(text string, plan runs.Plan, events []runs.Event) (filter, error) {
+func parseFilter(text string, plan runs.Plan, events runs.EventList) (filter, error) {
 	parsed := filter{text: strings.TrimSpace(text)}
 	consumers, kinds := filterWords(events)
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || r == ',' }
@@ -58,8 +58,8 @@ func parseFilter(text string, plan runs.Plan, events []runs.Event) (filter, erro
 }
 
 // filterWords returns the consumer names and the kinds of line that a filter can use for these events.
-func filterWords(events []runs.Event) (consumers, kinds []string) {
-	for _, event := range events {
+func filterWords(events runs.EventList) (consumers, kinds []string) {
+	for _, event := range events.All() {
 		switch event.Kind {
 		case runs.KindJoin:
 			consumers = appendNew(consumers, event.Consumer)

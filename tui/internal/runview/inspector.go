@@ -70,8 +70,7 @@ func newPanesInspector(shown *panes, back screen.Screen) *Inspector {
 func (in *Inspector) selectMessage(message int) {
 	plan := in.run.Tally.Plan
 	in.message = plan.FirstMessage + screen.Clamp(message-plan.FirstMessage, plan.Messages)
-	applied := in.run.Source.Since(0)[:in.run.Tally.Applied()]
-	in.history = historyOf(in.message, applied)
+	in.history = historyOf(in.message, in.run.applied())
 	in.viewport.Reset()
 }
 

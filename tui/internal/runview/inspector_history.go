@@ -24,11 +24,10 @@ type historyItem struct {
 }
 
 // historyOf collects the events that concern a message, and those that start a new pass over the messages.
-func historyOf(message int, events []runs.Event) []historyItem {
+func historyOf(message int, events runs.EventList) []historyItem {
 	var history []historyItem
 	unanswered := map[string]int{} // by consumer, the index in history of the delivery that it has yet to answer
-	for i := range events {
-		event := &events[i]
+	for _, event := range events.All() {
 		concernsMessage := event.Message.Is(message) || slices.Contains(event.Held, message)
 		if !concernsMessage && event.Kind != runs.KindPass {
 			continue
@@ -38,15 +37,15 @@ func historyOf(message int, events []runs.Event) []historyItem {
 		isAnswer := event.Kind == runs.KindAck || event.Kind == runs.KindFail
 		switch {
 		case isAnswer && awaitsAnswer:
-			history[delivery].answer = event
+			history[delivery].answer = new(event)
 			delete(unanswered, event.Consumer)
 		case event.Kind == runs.KindRepeat:
-			history = addRepeat(history, event)
+			history = addRepeat(history, new(event))
 		case event.Kind == runs.KindDeliver:
 			unanswered[event.Consumer] = len(history)
-			history = append(history, historyItem{event: *event})
+			history = append(history, historyItem{event: event})
 		default:
-			history = append(history, historyItem{event: *event})
+			history = append(history, historyItem{event: event})
 		}
 	}
 	return history

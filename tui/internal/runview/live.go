@@ -31,6 +31,7 @@ type Live struct {
 	Holds bool
 
 	frozen   bool           // the view stands still, while the run goes on
+	isSteady bool           // the latest events were only those of a loop
 	stopping bool           // the user has asked to stop the run
 	next     screen.Request // leads to the screen that follows; nil until the run is over
 }
@@ -64,13 +65,31 @@ func (l *Live) catchUp() {
 		return
 	}
 	run := &l.panes.run
+	seen := run.Tally.Applied()
 	run.Tally.CatchUp(run.Source)
+	l.isSteady = isOnlyALoop(run.applied().Part(seen, run.Tally.Applied()))
 	if run.Tally.Ended == "" {
 		run.Now = run.Source.Elapsed()
 	} else {
 		run.Now = run.Tally.Now
 	}
 }
+
+// isOnlyALoop is true of further attempts at messages that are looping already, with the broker's figures.
+func isOnlyALoop(events runs.EventList) (loops bool) {
+	for _, e := range events.All() {
+		switch {
+		case e.Attempt > runs.DetailedAttempts && e.Kind != runs.KindAck:
+			loops = true
+		case e.Kind != runs.KindGauge:
+			return false
+		}
+	}
+	return loops
+}
+
+// IsSteady implements screen.Steady.
+func (l *Live) IsSteady() bool { return l.isSteady }
 
 // Animating implements screen.Animated.
 func (l *Live) Animating() bool { return !l.isOver() }

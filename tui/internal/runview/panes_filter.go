@@ -3,6 +3,7 @@ package runview
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"ackscope/runs"
 	"ackscope/tui/internal/draw"
 	"ackscope/tui/internal/screen"
 )
@@ -22,7 +23,7 @@ func (p *panes) handleFilterKey(msg tea.KeyPressMsg) {
 	case screen.Cancel.Matches(msg):
 		p.filterInput = nil
 	case screen.Submit.Matches(msg):
-		parsed, err := parseFilter(p.filterInput.Value(), p.run.Tally.Plan, p.run.Source.Since(0))
+		parsed, err := parseFilter(p.filterInput.Value(), p.run.Tally.Plan, runs.EventsOf(p.run.Source))
 		if err != nil {
 			p.filterInput.Err = err
 			return

@@ -39,7 +39,7 @@ func AtStart(header runs.Header, source runs.Source) Snapshot {
 
 // AtEnd returns a snapshot of a finished run after its last event.
 func AtEnd(run runs.Run) Snapshot {
-	tally := runs.Fold(run.Events)
+	tally := run.EventList().Fold()
 	return Snapshot{Header: run.Header, Source: &run, Tally: tally, Now: tally.Now}
 }
 
@@ -48,9 +48,12 @@ func (s Snapshot) picture() (_ picture.Picture, drawn bool) {
 	if !picture.CanBeDrawn(s.Tally) {
 		return picture.Picture{}, false
 	}
-	events := s.Source.Since(0)[:s.Tally.Applied()]
+	events := s.applied().Unpack()
 	return picture.Of(picture.Run{Header: s.Header, Events: events, Tally: s.Tally, Now: s.Now}), true
 }
+
+// applied gives the events up to this point.
+func (s Snapshot) applied() runs.EventList { return runs.EventsOf(s.Source).Part(0, s.Tally.Applied()) }
 
 // elapsed returns the time since the run's consumers were attached.
 func (s Snapshot) elapsed() time.Duration { return s.Now - s.Tally.Began }

@@ -64,3 +64,8 @@ type Term struct {
 	Word    string
 	Meaning string
 }
+
+// Steady is an Animated screen that can tell when only its counts are changing. It then gets fewer ticks.
+type Steady interface {
+	IsSteady() bool
+}

@@ -9,6 +9,7 @@ import (
 	"ackscope/brokers"
 	"ackscope/internal/sandbox"
 	"ackscope/probes"
+	"ackscope/runs"
 )
 
 // Session tracks the work that was started since the screens opened. It is safe for concurrent use.
@@ -80,7 +81,7 @@ func (s *Session) Track(live *probes.Live) {
 		case <-s.ctx.Done():
 			live.Stop()
 		}
-		s.record(index, live.Wait())
+		s.record(index, live.WaitPacked())
 	})
 }
 
@@ -88,8 +89,9 @@ func (s *Session) Track(live *probes.Live) {
 // outcome holds the only copy of them, and keeps it.
 func (s *Session) record(index int, outcome probes.Outcome) {
 	if outcome.Path != "" {
-		outcome.Run.Events = nil
+		outcome.Run = outcome.Run.With(runs.EventList{})
 	}
+	outcome.Run = outcome.Run.Unpacked()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outcomes[index] = outcome
