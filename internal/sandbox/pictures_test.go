@@ -94,6 +94,10 @@ func TestThePictureAndItsStoryFollowTheBroker(t *testing.T) {
 		setup: "nats-limits", steps: "publish; answer; rewind",
 		places: "log [1], main at [0], c1 has 1", story: "Every cursor is back at the start",
 	}, {
+		setup: "sqs-fifo", knobs: runs.Knobs{"on-fail": "release-batch", "retry-delay": "1m"},
+		steps:  "stop c1; publish poison; publish; start; answer",
+		places: "waiting [2], waiting to retry [1!]", story: "holds its group back",
+	}, {
 		setup: "nats-core", steps: "stop c1; publish; start; publish; answer",
 		places: "missed [1]", story: "The broker hears nothing of that",
 	}, {

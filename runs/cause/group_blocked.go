@@ -19,6 +19,9 @@ var groupBlocked = rule{
 		said := failed.freeingItsGroup()
 		said.why = fmt.Sprintf("A FIFO queue gives out nothing from behind a message of the same group until that is "+
 			"deleted. %s had failed, so %s.", failed.name(), g.harm())
+		if said.try == nil {
+			said.why += " That lasts until it succeeds, or is moved to a dead-letter queue."
+		}
 		return said
 	},
 }
@@ -38,6 +41,8 @@ func (s subject) freeingItsGroup() explanation {
 		return said
 	case isUnanswered:
 		return s.withShorterTimeout(explanation{})
+	case !s.isSet("retry-delay", "none"):
+		return explanation{}
 	}
 	return explanation{
 		try:    runs.Knobs{"retry-delay": "none"},

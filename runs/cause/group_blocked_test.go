@@ -21,3 +21,10 @@ func TestAGroupWaitsOutTheDelayOfARelease(t *testing.T) {
 	j.handle("c1", 1, 2)
 	j.assertCauses(t, wanted{groupBlocked, wait, []int{2}, "retry-delay=none", "#2 waited 5.0s"})
 }
+
+func TestNoDelayIsNoRemedyWhereThereIsNone(t *testing.T) {
+	j := newJournal("sqs-fifo", "limit=default fail-times=9 retry-delay=none")
+	j.publish(2)
+	j.fail(1, "release", 2)
+	j.assertCauses(t, wanted{groupBlocked, block, []int{2}, "", "was held up. That lasts until it succeeds"})
+}

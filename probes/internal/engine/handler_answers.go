@@ -45,6 +45,7 @@ func (c *consumer) answerFailure(ctx context.Context, route answerRoute, event r
 		return nil
 	}
 	err := c.send(ctx, route, event, func(ctx context.Context) error { return c.fail(ctx, route.to, verbName) })
+	c.noteBatchGivenBack(Delivery{Attempt: event.Attempt})
 	if err == nil && verb.Then == brokers.Retries {
 		sleep(ctx, c.plan.Settings.RetryDelay)
 	}

@@ -28,6 +28,14 @@ func (c *consumer) notePrefetch(delivery Delivery) {
 	}
 }
 
+// noteBatchGivenBack is called after a failure, since a queue's consumer may give back all that it had fetched ahead.
+func (c *consumer) noteBatchGivenBack(failed Delivery) {
+	client, tracked := c.prefetcher(failed)
+	if tracked && !c.plan.Setup.IsLog() && len(client.Prefetched()) == 0 {
+		c.recordPrefetch(client)
+	}
+}
+
 // followPrefetch waits until done is closed or ctx ends, and journals what arrives meanwhile.
 func (c *consumer) followPrefetch(ctx context.Context, during Delivery, done <-chan struct{}) {
 	var ticks <-chan time.Time
