@@ -17,5 +17,6 @@ func run() int {
 	defer stop()
 	// A closed pipe must come back as a write error, or `ackscope run | head` would die before it cleans up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	collectSoonerOnceLarge()
 	return cli.Main(ctx, os.Args[1:])
 }

@@ -121,11 +121,12 @@ func (m MessageMap) compactLanes(room draw.Size) (block draw.Block, perCell int)
 // legend counts the messages in each state that occurs. A message counts once, however many readers have it so.
 func (m MessageMap) legend(width int) draw.Block {
 	var counts [stateCount]int
-	counted := make([][stateCount]bool, m.tally.Plan.Messages)
+	counted := make([]uint32, m.tally.Plan.Messages) // a bit for each state
 	for _, lane := range m.lanes {
 		for i, state := range lane.states {
-			if isCounted := &counted[lane.messages[i]-m.tally.Plan.FirstMessage][state]; !*isCounted {
-				*isCounted = true
+			bits := &counted[lane.messages[i]-m.tally.Plan.FirstMessage]
+			if *bits&(1<<state) == 0 {
+				*bits |= 1 << state
 				counts[state]++
 			}
 		}

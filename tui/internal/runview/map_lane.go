@@ -41,6 +41,8 @@ func readerLanes(tally *runs.Tally, reader *runs.Reader) []lane {
 	for partition := range lanes {
 		lane := &lanes[partition]
 		lane.reader = reader
+		lane.messages = make([]int, 0, tally.Published/len(lanes))
+		lane.states = make([]state, 0, tally.Published/len(lanes))
 		lane.cursor.Set = reader.Rules.Offsets
 		if len(tally.Pass().Readers) > 1 {
 			lane.label = reader.Name + " "
