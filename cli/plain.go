@@ -28,7 +28,7 @@ func follow(w io.Writer, live *probes.Live) error {
 		case <-live.Done():
 			done = true
 		}
-		events := live.EventList()
+		events := runs.EventsOf(live)
 		if err := printEvents(w, events.Part(printed, events.Len())); err != nil {
 			return err
 		}

@@ -62,8 +62,8 @@ func (l *Live) WaitPacked() Outcome {
 	return l.outcome
 }
 
-// EventList gives its events so far, and unpacks none.
-func (l *Live) EventList() runs.EventList { return runs.EventsOf(l.Source) }
+// Unwrap lets runs.EventsOf read its events without unpacking them.
+func (l *Live) Unwrap() runs.Source { return l.Source }
 
 // Outcome is a finished run.
 type Outcome struct {

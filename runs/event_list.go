@@ -24,11 +24,22 @@ type entry struct {
 }
 
 // EventsOf gives the events that a source has so far, and unpacks none.
-func EventsOf(source Source) EventList {
-	if packed, hasList := source.(interface{ EventList() EventList }); hasList {
-		return packed.EventList()
+func EventsOf(source Source) EventList { return eventsFrom(source, 0) }
+
+// eventsFrom goes by the exact type, since a type that embeds a journal or a run may have a Since of its own.
+func eventsFrom(source Source, n int) EventList {
+	var all EventList
+	switch source := source.(type) {
+	case *Journal:
+		all = source.EventList()
+	case *Run:
+		all = source.EventList()
+	case interface{ Unwrap() Source }:
+		return eventsFrom(source.Unwrap(), n)
+	default:
+		return EventList{plain: source.Since(n)}
 	}
-	return EventList{plain: source.Since(0)}
+	return all.Part(n, all.Len())
 }
 
 // Len counts the events.

@@ -91,3 +91,17 @@ func TestAWriteToAPagedListLeavesItsCloneAlone(t *testing.T) {
 		t.Error("an item that was never written is not zero")
 	}
 }
+
+// hidingJournal shows none of a journal's events.
+type hidingJournal struct{ *Journal }
+
+func (hidingJournal) Since(int) []Event { return nil }
+
+func TestASourceThatEmbedsAJournalKeepsItsOwnSince(t *testing.T) {
+	journal := NewJournal()
+	journal.Record(Event{Kind: KindBegin})
+	var tally Tally
+	if tally.CatchUp(hidingJournal{journal}); tally.Applied() > 0 {
+		t.Error("the tally has seen what the source hides")
+	}
+}

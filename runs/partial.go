@@ -98,8 +98,8 @@ func (r *Recording) writeEvents(source Source) error {
 			return nil
 		case <-ticker.C:
 		}
-		events := EventsOf(source)
-		for _, e = range events.Part(written, events.Len()).All() {
+		events := eventsFrom(source, written)
+		for _, e = range events.All() {
 			if err := encoder.Encode(&e); err != nil {
 				return err
 			}
@@ -107,7 +107,7 @@ func (r *Recording) writeEvents(source Source) error {
 		if err := out.Flush(); err != nil {
 			return err
 		}
-		written = events.Len()
+		written += events.Len()
 	}
 }
 

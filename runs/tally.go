@@ -56,8 +56,7 @@ func (t *Tally) Applied() int { return t.applied }
 
 // CatchUp applies the events of source that this tally has not seen.
 func (t *Tally) CatchUp(source Source) {
-	events := EventsOf(source)
-	t.applyAll(events.Part(t.applied, events.Len()))
+	t.applyAll(eventsFrom(source, t.applied))
 }
 
 func (t *Tally) applyAll(events EventList) {

@@ -41,7 +41,10 @@ func (s *selection) resolverFor(address, fallback, givenAs string) func() (targe
 	return sync.OnceValues(func() (target, error) {
 		at, notes, err := resolve(address)
 		if errors.Is(err, product.ErrNoAddress) && fallback != "" {
-			at, notes, err = resolve(fallback)
+			// A fallback that names a login file of its own would take the place of the flag's.
+			if with, itsNotes, itsErr := resolve(fallback); with.Profile == at.Profile {
+				at, notes, err = with, itsNotes, itsErr
+			}
 		}
 		if err != nil {
 			return target{}, s.blame(err, givenAs)

@@ -55,6 +55,10 @@ func TestAFlagBeatsTheEnvironmentAndAnErrorNamesWhatWasGiven(t *testing.T) {
 		{"NATS", "nats=context:d", "", "--nats: there is no NATS context"},
 		{"RabbitMQ", "rabbitmq=f:1", "rabbitmq-management=ftp://e", "ACKSCOPE_RABBITMQ_MANAGEMENT: not an address"},
 		{"RabbitMQ", "rabbitmq=pyamqp://me:x@f//;pyamqp://me:x@g//", "", "pyamqp://f//,pyamqp://g//"},
+		{"RabbitMQ", "rabbitmq=f:1?cacertfile=ca.pem", "", "--rabbitmq: it has an option for TLS"},
+		{"RabbitMQ", "rabbitmq=f:1 rabbitmq-management=f?cacertfile=a", "", "--rabbitmq-management: it has an option"},
+		{"Kafka", "kafka-config=none.conf", "kafka=b.conf", "--kafka-config none.conf: it names no broker"},
+		{"Kafka", "", "kafka-config=sasl.password=Hunter2", "ACKSCOPE_KAFKA_CONFIG: it must be the path of a file"},
 		{"SQS", "", "sqs=e", "ACKSCOPE_SQS: not a region"},
 	} {
 		connector := connect.Open(connect.Config{

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 
 	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
 	"ackscope/brokers/kafka/internal/clientfile"
 	"ackscope/internal/product"
 )
@@ -45,7 +46,12 @@ func accessTo(at brokers.Endpoint) (a access, err error) {
 		a.seeds, err = parseSeeds(at.Address)
 		return a, err
 	}
-	inFile := func(err error) error { return product.FlagError{Flag: configFlag, Value: at.Profile, Err: err} }
+	inFile := func(err error) error {
+		if adapter.LooksLikeContent(at.Profile) {
+			return product.FlagError{Flag: configFlag, Err: err}
+		}
+		return product.FlagError{Flag: configFlag, Value: at.Profile, Err: err}
+	}
 	found, err := clientfile.Read(at.Profile, at.Address)
 	if err != nil {
 		return a, inFile(err)

@@ -70,7 +70,7 @@ func parseNode(given string) (node, error) {
 
 	parsed := node{URI: uri, address: address}
 	if uri.Scheme != "amqps" {
-		return parsed, parsed.refuseTLSOption()
+		return parsed, parsed.refuseTLSOptions()
 	}
 	if parsed.tls, err = loadTLS(parsed.options()); err != nil {
 		return node{}, err
@@ -79,16 +79,25 @@ func parseNode(given string) (node, error) {
 	return parsed, nil
 }
 
-// refuseTLSOption is for a plain address. Celery and pika turn TLS on with an option, which must not go unnoticed.
-func (n node) refuseTLSOption() error {
-	for name := range n.options() {
-		isOff := slices.Contains([]string{"0", "false", "no"}, strings.ToLower(n.option(name)))
-		if (name == "ssl" || strings.HasPrefix(name, "ssl_")) && !isOff {
-			return brokers.Invalid("it asks for TLS with an option that ackscope does not read; " +
-				"write it as amqps://USER:PASSWORD@HOST:PORT/VHOST, with ?cacertfile=FILE for a private CA")
+// refuseTLSOptions is for a plain address, which would send its password in plain text whatever its options say.
+func (n node) refuseTLSOptions() error {
+	if !asksForTLS(n.options()) {
+		return nil
+	}
+	return brokers.Invalid("it has an option for TLS, and its scheme is that of plain text; " +
+		"write it as amqps://USER:PASSWORD@HOST:PORT/VHOST, with ?cacertfile=FILE for a private CA")
+}
+
+// asksForTLS knows RabbitMQ's own options, and those with which Celery and pika turn TLS on.
+func asksForTLS(options url.Values) bool {
+	for name := range options {
+		isOfTLS := strings.HasPrefix(name, "ssl") || slices.Contains([]string{"cacertfile", "certfile", "keyfile"}, name)
+		isOff := slices.Contains([]string{"0", "false", "no"}, strings.ToLower(options.Get(name)))
+		if isOfTLS && !isOff {
+			return true
 		}
 	}
-	return nil
+	return options.Get("verify") == "verify_peer"
 }
 
 // loadTLS builds the TLS configuration that the options of an address describe.

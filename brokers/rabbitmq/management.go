@@ -57,6 +57,9 @@ func newManagement(address string, amqpNode node) (*management, error) {
 		return nil, blame(brokers.Invalid("not an address; " +
 			"write it as http://HOST:15672, or with USER:PASSWORD@ before the host"))
 	}
+	if parsed.Scheme == "http" && asksForTLS(parsed.Query()) {
+		return nil, blame(brokers.Invalid("it has an option for TLS, and would be plain text; begin it with https://"))
+	}
 	tlsConfig := amqpNode.tls.Clone()
 	if parsed.RawQuery != "" {
 		if tlsConfig, err = loadTLS(parsed.Query()); err != nil {

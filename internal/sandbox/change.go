@@ -1,6 +1,10 @@
 package sandbox
 
-import "time"
+import (
+	"time"
+
+	"ackscope/runs"
+)
 
 // A journal tells nobody that it has grown, so that watching cannot slow a run. AwaitChange looks often just after
 // a step, when its effects arrive, and seldom otherwise.
@@ -14,7 +18,7 @@ const (
 // Events counts those of all the runs.
 func (s *Sandbox) Events() (count int) {
 	for _, side := range s.Sides {
-		count += side.EventList().Len()
+		count += runs.EventsOf(side).Len()
 	}
 	return count
 }

@@ -102,7 +102,7 @@ func (s *Sandbox) startSide(ctx context.Context, runner probes.Runner, plan prob
 func (side *Side) serve(ctx context.Context) {
 	for next := range side.queue {
 		side.mu.Lock()
-		side.marks = append(side.marks, side.EventList().Len())
+		side.marks = append(side.marks, runs.EventsOf(side).Len())
 		side.mu.Unlock()
 
 		var err error

@@ -1,8 +1,11 @@
 package adapter
 
 import (
+	"crypto"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -51,11 +54,29 @@ func (p PEM) read() ([]byte, error) {
 	if entries, err := os.ReadDir(p.Path); err == nil {
 		return readFolder(p.Path, entries), nil
 	}
-	data, err := os.ReadFile(p.Path)
+	data, err := ReadFile(p.Path)
 	if err != nil {
-		return nil, brokers.Invalid("%s: %w", p.Setting, err)
+		return nil, fmt.Errorf("%s: %w", p.Setting, err)
 	}
 	return data, nil
+}
+
+// content matches what is found in a key or a login file, and not in its path.
+var content = regexp.MustCompile(`\n|-----BEGIN|^base64:|(password|secret)\s*=|.{400}`)
+
+// LooksLikeContent is true of a supposed path that must not be shown, since it may be the secret itself.
+func LooksLikeContent(path string) bool { return content.MatchString(path) }
+
+// ReadFile reads a file that the user has named, and that may hold a secret.
+func ReadFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	switch {
+	case err == nil:
+		return data, nil
+	case LooksLikeContent(path):
+		return nil, brokers.Invalid("it must be the path of a file, and looks like the content; save that in a file")
+	}
+	return nil, brokers.Invalid("%w", err)
 }
 
 // readFolder joins a folder's files. Like OpenSSL it passes over the rest, such as a folder or a dead link.
@@ -96,13 +117,23 @@ func (p PEM) decrypt(block *pem.Block) ([]byte, error) {
 		}
 		return pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: plain}), nil
 	}
-	key, err := pkcs8.ParsePKCS8PrivateKey(block.Bytes, password)
+	key, err := decryptPKCS8(block.Bytes, password)
 	if err != nil && strings.Contains(err.Error(), "incorrect password") {
 		return nil, p.Password.Wrong(what)
 	}
 	if err != nil {
-		return nil, brokers.Invalid("%s is encrypted in a way that ackscope cannot read; %s", what, plainCopy)
+		return nil, brokers.Invalid("%s is damaged, or encrypted in a way that ackscope cannot read; %s", what, plainCopy)
 	}
 	plain, err := x509.MarshalPKCS8PrivateKey(key)
 	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: plain}), err
+}
+
+// decryptPKCS8 gives an error where the library panics, as it does if the ciphertext has the wrong length.
+func decryptPKCS8(der, password []byte) (key crypto.PrivateKey, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("the key is damaged")
+		}
+	}()
+	return pkcs8.ParsePKCS8PrivateKey(der, password)
 }

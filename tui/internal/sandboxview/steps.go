@@ -33,7 +33,7 @@ func addReader(earlier int) sandbox.Step {
 // addConsumer brings back one that has gone, or else adds one to the reader of the selected consumer.
 func addConsumer(selected int) sandbox.Step {
 	return func(side *sandbox.Side) string {
-		tally := side.EventList().Fold()
+		tally := runs.EventsOf(side).Fold()
 		consumer := selectedIn(tally, selected)
 		if gone := slices.IndexFunc(tally.Consumers, hasGone); gone >= 0 {
 			consumer = tally.Consumers[gone]
@@ -59,7 +59,7 @@ func toSelected(action string, selected int) sandbox.Step {
 
 // selectedOn goes by the side's whole journal, which may be ahead of the screen.
 func selectedOn(side *sandbox.Side, selected int) *runs.Consumer {
-	return selectedIn(side.EventList().Fold(), selected)
+	return selectedIn(runs.EventsOf(side).Fold(), selected)
 }
 
 // selectedIn returns one of the consumers that are not away, or nil if there is none.

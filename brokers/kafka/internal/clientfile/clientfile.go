@@ -5,13 +5,13 @@ package clientfile
 import (
 	"cmp"
 	"crypto/tls"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 
 	"ackscope/brokers"
+	"ackscope/brokers/internal/adapter"
 )
 
 // Connection is what a file says about connecting.
@@ -26,9 +26,9 @@ type Connection struct {
 // Read refuses a file with a setting that would change how to connect, and that cannot be honoured.
 // givenServers take the place of the file's, unless they are empty.
 func Read(path, givenServers string) (Connection, error) {
-	data, err := os.ReadFile(path)
+	data, err := adapter.ReadFile(path)
 	if err != nil {
-		return Connection{}, brokers.Invalid("%w", err)
+		return Connection{}, err
 	}
 	f, err := parse(data, path)
 	if err != nil {

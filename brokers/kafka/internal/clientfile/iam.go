@@ -15,7 +15,8 @@ import (
 
 // readIAM builds the login of Amazon MSK. The user's AWS credentials are first read when a broker asks for them.
 func readIAM(f *file) (sasl.Mechanism, error) {
-	if err := f.requireClass("sasl.client.callback.handler.class", "IAMClientCallbackHandler"); err != nil {
+	const handlerKey = "sasl.client.callback.handler.class"
+	if err := f.requireClass(handlerKey, "IAMClientCallbackHandler", "IAMOAuthBearerLoginCallbackHandler"); err != nil {
 		return nil, err
 	}
 	jaas := f.jaas()

@@ -18,6 +18,7 @@ import (
 // file is a parsed properties file. It remembers which settings have been asked for,
 // so that the user can be told about the others.
 type file struct {
+	text string
 	// settings are in the file's order. Of several with one key, the one that counts comes first.
 	settings []*setting
 	// badValue is the fault of the first setting that was asked for and has one.
@@ -39,7 +40,7 @@ var (
 	kcatKey = regexp.MustCompile(`(?m)^\s*(sasl\.(username|password|mechanisms|oauthbearer\.(method|client\.secret))|` +
 		`ssl\.(ca|certificate|key)\.location)\s*=`)
 	// javaKey matches a line with a key that librdkafka lacks.
-	javaKey = regexp.MustCompile(`^\s*(sasl\.jaas\.|ssl\.truststore\.|ssl\.keystore\.(key|certificate)|spring\.)`)
+	javaKey = regexp.MustCompile(`(?m)^\s*(sasl\.jaas\.|ssl\.truststore\.|ssl\.keystore\.(key|cert|type)|spring\.)`)
 	// settingName matches what looks like the name of a client's setting.
 	settingName = regexp.MustCompile(`^(acks|debug|retries|[a-z]+(\.[a-z0-9]+){1,6}|` +
 		`(spring|security|sasl|ssl)(\.[a-z][a-z0-9-]*([A-Z][a-z]+)*)+(\[[a-z0-9.]+\])?)$`)
@@ -67,7 +68,7 @@ func parse(data []byte, path string) (*file, error) {
 	if err != nil {
 		return nil, errNotProperties
 	}
-	f := new(file)
+	f := &file{text: text}
 	for _, key := range parsed.Keys() {
 		value, _ := parsed.Get(key)
 		f.settings = append(f.settings, &setting{key: key, written: key, value: strings.TrimSpace(value)})
@@ -79,15 +80,12 @@ func parse(data []byte, path string) (*file, error) {
 }
 
 // escapeKcatLines doubles backslashes, which to kcat are ordinary characters. The parser follows Java, where one
-// begins an escape or joins two lines. A setting that only Java has keeps Java's meaning.
+// begins an escape or joins two lines. In a file that has keys of both, it does that only for kcat's own.
 func escapeKcatLines(text string) string {
 	var escaped strings.Builder
-	continuesJava := false
+	isMixed := javaKey.MatchString(text)
 	for line := range strings.Lines(text) {
-		isJava := continuesJava || javaKey.MatchString(line)
-		withoutPairs := strings.ReplaceAll(line, `\\`, "")
-		continuesJava = isJava && strings.HasSuffix(withoutPairs, "\\\n")
-		if !isJava {
+		if !isMixed || kcatKey.MatchString(line) {
 			line = strings.ReplaceAll(line, `\`, `\\`)
 		}
 		escaped.WriteString(line)

@@ -14,6 +14,9 @@ import (
 // springKey matches a key under Spring Boot's prefix. It gives the role, if the key is for one, and the rest.
 var springKey = regexp.MustCompile(`^spring\.kafka\.(?:(consumer|producer|admin|streams)\.)?(.+)$`)
 
+// nextDocument matches the line between two profiles of one file.
+var nextDocument = regexp.MustCompile(`(?m)^[#!]---\s*$`)
+
 // springNames gives Kafka's key for each of Spring's own, written with no dashes and in lower case.
 var springNames = map[string]string{
 	"bootstrapservers":             "bootstrap.servers",
@@ -51,7 +54,7 @@ const (
 func (f *file) translateSpring(path string) error {
 	asWritten := map[string]string{}
 	for _, s := range f.settings {
-		if strings.HasPrefix(s.written, "spring.config.activate.") {
+		if strings.HasPrefix(s.written, "spring.config.activate.") && nextDocument.MatchString(f.text) {
 			return brokers.Invalid("it has several profiles; copy the settings of one into a file of their own")
 		}
 		asWritten[s.written] = s.value

@@ -3,10 +3,12 @@ package clientfile
 import (
 	"bytes"
 	"cmp"
+	"crypto"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
-	"os"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
@@ -59,9 +61,9 @@ func (s store) identity(keyPassword adapter.Password) (adapter.PEM, error) {
 type storeReader func(data []byte) ([]pem.Block, error)
 
 func (s store) asPEM(fromJKS, fromPKCS12 storeReader) (adapter.PEM, error) {
-	data, err := os.ReadFile(s.path)
+	data, err := adapter.ReadFile(s.path)
 	if err != nil {
-		return adapter.PEM{}, brokers.Invalid("%s: %w", s.setting, err)
+		return adapter.PEM{}, fmt.Errorf("%s: %w", s.setting, err)
 	}
 	var blocks []pem.Block
 	switch {
@@ -166,7 +168,7 @@ func (s store) trustedInPKCS12(data []byte) (blocks []pem.Block, _ error) {
 
 // identityInPKCS12 gives the key first.
 func (s store) identityInPKCS12(data []byte) ([]pem.Block, error) {
-	key, own, others, err := pkcs12.DecodeChain(data, s.password.Text)
+	key, first, others, err := pkcs12.DecodeChain(data, s.password.Text)
 	if err != nil {
 		return nil, s.explainPKCS12(err)
 	}
@@ -174,11 +176,24 @@ func (s store) identityInPKCS12(data []byte) ([]pem.Block, error) {
 	if err != nil {
 		return nil, s.unreadable(err.Error())
 	}
-	blocks := []pem.Block{keyBlock(secret), certificateBlock(own.Raw)}
-	for _, certificate := range others {
-		blocks = append(blocks, certificateBlock(certificate.Raw))
+	blocks := []pem.Block{keyBlock(secret)}
+	for _, certificate := range slices.Insert(others, 0, first) {
+		place := len(blocks)
+		if isCertificateOf(key, certificate) {
+			place = 1 // TLS needs it ahead of the others, and a store has them in any order
+		}
+		blocks = slices.Insert(blocks, place, certificateBlock(certificate.Raw))
 	}
 	return blocks, nil
+}
+
+func isCertificateOf(key crypto.PrivateKey, certificate *x509.Certificate) bool {
+	signer, signs := key.(crypto.Signer)
+	if !signs {
+		return false
+	}
+	public, err := x509.MarshalPKIXPublicKey(signer.Public())
+	return err == nil && bytes.Equal(public, certificate.RawSubjectPublicKeyInfo)
 }
 
 func (s store) explainPKCS12(err error) error {

@@ -2,7 +2,6 @@ package clientfile
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"ackscope/brokers"
@@ -17,10 +16,18 @@ var ofNoEffect = regexp.MustCompile(`^(` +
 	`sasl\.login\.(refresh|retry|connect|read)\..*|sasl\.(kerberos|jaas)\..*|` +
 	`sasl\.oauthbearer\.(jwks|expected|clock|(scope|sub)\.claim)\..*)$`)
 
+// kafkasOwn matches the families of Kafka's own security settings.
+var kafkasOwn = regexp.MustCompile(`^(security\.providers|sasl\.|` +
+	`ssl\.(ca|certificate|cipher|crl|curves|engine|key|keystore|sigalgs|truststore)\.)`)
+
 // refuseUnhonoured is for a file that has been read. Any security setting that is left would have had an effect.
 func (f *file) refuseUnhonoured(c Connection) error {
+	protocol := f.find("security.protocol")
+	isOfSpring := protocol.written != protocol.key
 	for _, s := range f.unused() {
-		if s.value != "" && c.isChangedBy(s.key) && !ofNoEffect.MatchString(s.key) {
+		// A Spring app has settings of its own, such as security.jwt.secret.
+		isOfTheApp := isOfSpring && s.written == s.key && !kafkasOwn.MatchString(s.key)
+		if !isOfTheApp && s.value != "" && c.isChangedBy(s.key) && !ofNoEffect.MatchString(s.key) {
 			return unhonoured(s.name())
 		}
 	}
@@ -45,16 +52,18 @@ func unhonoured(name string) error {
 }
 
 // protocolElsewhere matches a line such as those of YAML, JSON, a shell script, or another framework's prefix.
-var protocolElsewhere = regexp.MustCompile(`(?i)protocol\W+(\w+:)?(` + strings.Join(securedProtocols, "|") + `)\b`)
+// Its value is a protocol with TLS or a login, or else a variable that may be one.
+var protocolElsewhere = regexp.MustCompile(`(?im)^[ \t]*(([^#!\s].*)?security[._-]?)?protocol\W+` +
+	`((\w+:)?(` + strings.Join(securedProtocols, "|") + `)\b|\$\{[\w.]+\})`)
 
 // refuseProtocolElsewhere is for a file with no security.protocol. If it asks for TLS or a login in another form,
-// plain text is not what its author meant.
+// plain text is not what its author meant. It goes by the text, since YAML repeats keys that the parser would merge.
 func (f *file) refuseProtocolElsewhere() error {
-	asksForSecurity := func(s *setting) bool { return protocolElsewhere.MatchString(s.written + "=" + s.value) }
-	if i := slices.IndexFunc(f.settings, asksForSecurity); i >= 0 {
-		return brokers.Invalid("%s asks for TLS or a login, in a form that ackscope does not read; write a properties "+
-			"file with Kafka's own keys, such as security.protocol=SASL_SSL, or with Spring's spring.kafka.* keys",
-			f.settings[i].name())
+	at := protocolElsewhere.FindStringIndex(f.text)
+	if at == nil {
+		return nil
 	}
-	return nil
+	line := 1 + strings.Count(f.text[:at[0]], "\n")
+	return brokers.Invalid("line %d asks for TLS or a login, in a form that ackscope does not read; write a properties "+
+		"file with Kafka's own keys, such as security.protocol=SASL_SSL, or with Spring's spring.kafka.* keys", line)
 }
