@@ -2,10 +2,13 @@ package cause
 
 import (
 	"fmt"
+	"maps"
 
 	"ackscope/runs"
 	"ackscope/runs/report"
 )
+
+const mostGroupsToTry = 1000
 
 // oneAtATimeInGroup is a FIFO queue whose waiting messages are all in groups that other consumers are busy with.
 var oneAtATimeInGroup = rule{
@@ -20,8 +23,18 @@ var oneAtATimeInGroup = rule{
 			remedy: "more groups, such as one for each customer",
 			price:  "There is no order between different groups.",
 		}
-		if first.countKeys() < len(first.consumers) {
-			said.try = runs.Knobs{"keys": whole(len(first.consumers))}
+		if first.countKeys() >= len(first.consumers) {
+			return said
+		}
+		groups := len(first.consumers)
+		if first.symptom == idle && first.consumer == nil {
+			// All had work, and waited behind slow messages. Any message that shares a group with one still would.
+			groups = max(groups, min(first.tally.Published, mostGroupsToTry))
+		}
+		said.try = runs.Knobs{"keys": whole(groups)}
+		if first.takesSeveralAtOnce() {
+			maps.Copy(said.try, first.oneAtATime()) // or one receive would take several groups
+			said.remedy += ", and one message a receive"
 		}
 		return said
 	},
