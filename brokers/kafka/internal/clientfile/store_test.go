@@ -8,6 +8,7 @@ import (
 	"encoding/pem"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/youmark/pkcs8"
@@ -64,7 +65,8 @@ func TestADamagedKeyIsRefused(t *testing.T) {
 func TestAStoreThatIsCutShortIsRefused(t *testing.T) {
 	key, own := selfSigned()
 	whole := must(pkcs12.Modern.Encode(key, own, nil, "password"))
-	for _, store := range [][]byte{nil, whole[:len(whole)/2], jksStart, append(jksStart[:4:4], 0, 0, 0, 2, 0, 0, 0, 1, 0)} {
+	halfAnEntry := slices.Concat(jksStart, []byte{0, 0, 0, 2, 0, 0, 0, 1, 0})
+	for _, store := range [][]byte{nil, whole[:len(whole)/2], jksStart, halfAnEntry} {
 		_, err := connectWithKeyStore(t, store)
 		requireRefusal(t, err, "ssl.keystore.location cannot be read as JKS, PKCS12 or PEM")
 	}
