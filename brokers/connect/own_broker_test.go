@@ -53,7 +53,7 @@ func TestAFlagBeatsTheEnvironmentAndAnErrorNamesWhatWasGiven(t *testing.T) {
 		{"NATS", "nats-context=d", "", "--nats-context: there is no NATS context"},
 		{"NATS", "", "nats-context=d", "ACKSCOPE_NATS_CONTEXT: there is no NATS context"},
 		{"NATS", "nats=context:d", "", "--nats: there is no NATS context"},
-		{"RabbitMQ", "rabbitmq=f:1", "rabbitmq-management=ftp://e", "ACKSCOPE_RABBITMQ_MANAGEMENT: not an address"},
+		{"RabbitMQ", "rabbitmq=f:1", "rabbitmq-management=ftp://e", "ACKSCOPE_RABBITMQ_MANAGEMENT: it is no address"},
 		{"RabbitMQ", "rabbitmq=pyamqp://me:x@f//;pyamqp://me:x@g//", "", "pyamqp://f//,pyamqp://g//"},
 		{"RabbitMQ", "rabbitmq=f:1?cacertfile=ca.pem", "", "--rabbitmq: it has an option for TLS"},
 		{"RabbitMQ", "rabbitmq=f:1 rabbitmq-management=f?cacertfile=a", "", "--rabbitmq-management: it has an option"},

@@ -54,7 +54,7 @@ func newManagement(address string, amqpNode node) (*management, error) {
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || !isHTTP(parsed) || brokers.HasStrayAt(address) {
-		return nil, blame(brokers.Invalid("not an address; " +
+		return nil, blame(brokers.Invalid("it is no address; " +
 			"write it as http://HOST:15672, or with USER:PASSWORD@ before the host"))
 	}
 	if parsed.Scheme == "http" && asksForTLS(parsed.Query()) {
