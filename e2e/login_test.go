@@ -132,11 +132,13 @@ func TestNATSLogins(t *testing.T) {
 	withToken := startNATS(t, "authorization {token: "+secretMark+"}").address
 	withOperator, creds := startNATSWithOperator(t)
 
-	// There are two contexts of the nats command: a whole one, and one that is cut short.
+	// These are contexts of the nats command: two whole ones, and one that is cut short.
 	home := t.TempDir()
 	staging := fmt.Sprintf(`{"url": "tls://%s", "user": "alice", "password": %q, "ca": %q, "cert": %q, "key": %q}`,
 		secured, password, c.authority, c.client.certificate, c.client.key)
 	writeFile(t, filepath.Join(home, "nats", "context", "staging.json"), staging)
+	writeFile(t, filepath.Join(home, "nats", "context", "operator.json"),
+		fmt.Sprintf(`{"url": "nats://%s", "user": "nobody", "password": %q}`, withOperator, secretMark))
 	writeFile(t, filepath.Join(home, "nats", "context", "cut.json"), `{"password": `+secretMark)
 
 	contexts := []string{"XDG_CONFIG_HOME=" + home}
@@ -151,6 +153,11 @@ func TestNATSLogins(t *testing.T) {
 		{name: "token in the environment", flags: at(withToken), env: []string{"NATS_TOKEN=" + secretMark}},
 		{name: "creds", flags: []string{"--nats", withOperator, "--nats-creds", creds}},
 		{
+			name:  "creds come before the user of a context in the environment",
+			flags: []string{"--nats-creds", creds},
+			env:   append(contexts, "ACKSCOPE_NATS_CONTEXT=operator"),
+		},
+		{
 			name:  "a server that is down comes first",
 			flags: at("nats://" + secretMark + "@" + freeAddress(t) + ",nats://" + secretMark + "@" + withToken),
 		},
@@ -162,7 +169,7 @@ func TestNATSLogins(t *testing.T) {
 		},
 		{name: "wrong token", flags: at("nats://no" + secretMark + "@" + withToken), code: 3, says: "refused the login"},
 		{name: "unknown authority", flags: at("tls://" + alice + "@" + secured), code: 3, says: "name your CA in NATS_CA"},
-		{name: "no such context", flags: inContext("stagin"), env: contexts, code: 2, says: "the contexts are: cut, staging"},
+		{name: "no such context", flags: inContext("stagin"), env: contexts, code: 2, says: "contexts are: cut, operator"},
 		{name: "damaged context", flags: inContext("cut"), env: contexts, code: 2, says: "not valid JSON"},
 	} {
 		l.try(t, "nats-limits", "nats-ordered")
