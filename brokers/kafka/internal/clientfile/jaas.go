@@ -2,6 +2,7 @@ package clientfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,7 +23,8 @@ func jaasOptions(config string) (options []*setting) {
 			unquoted := value[1 : len(value)-1]
 			value = jaasEscape.ReplaceAllString(unquoted, "$1")
 		}
-		options = append(options, &setting{key: name, written: name, value: value})
+		// Of two with one name the last counts, as in Java.
+		options = slices.Insert(options, 0, &setting{key: name, written: name, value: value})
 	}
 	return options
 }

@@ -51,6 +51,10 @@ func TestEachFormGivesThePasswordAsItWasMeant(t *testing.T) {
 		text: `sasl.jaas.config=x.PlainLoginModule required username='me' password="a b;\\"c\\\\";`,
 		want: `a b;"c\`,
 	}, {
+		name: "the last of two JAAS options counts",
+		text: "sasl.jaas.config=x required password=old password=new;",
+		want: "new",
+	}, {
 		name: "JAAS over several lines",
 		text: "sasl.jaas.config: x.ScramLoginModule required \\\r\n  password=bare \\\n username=me;",
 		want: "bare",
