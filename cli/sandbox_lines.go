@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -148,7 +147,7 @@ func printStory(side *sandbox.Side) {
 // endsAsItStands is true if the last step that was taken leaves nothing to settle, or says that the user is the one
 // who lets the handlers answer.
 func endsAsItStands(box *sandbox.Sandbox) bool {
-	for _, e := range slices.Backward(box.Sides[0].Since(0)) {
+	for _, e := range runs.EventsOf(box.Sides[0]).Backward() {
 		if e.Kind == runs.KindCommand {
 			return e.Name == "answer" || e.Name == "hold" || e.Name == "settle"
 		}

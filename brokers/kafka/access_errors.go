@@ -18,6 +18,7 @@ import (
 func (a access) explainDial(err error) error {
 	inFile := a.inFile()
 	hungUp := errors.As(err, new(*kgo.ErrFirstReadEOF)) || errors.Is(err, io.EOF)
+	mayBeOtherProtocol := hungUp || strings.Contains(err.Error(), "tls alert")
 	switch {
 	case errors.Is(err, brokers.ErrDenied), errors.Is(err, brokers.ErrInvalid):
 		return err // of getting a token or AWS credentials
@@ -28,9 +29,9 @@ func (a access) explainDial(err error) error {
 		return brokers.Denied("%w; set AWS_REGION", err)
 	case errors.Is(err, kerr.UnsupportedSaslMechanism), errors.Is(err, kerr.IllegalSaslState):
 		return brokers.Denied("%w; check security.protocol and sasl.mechanism %s", err, inFile)
-	case (hungUp || strings.Contains(err.Error(), "tls alert")) && a.file == "":
+	case mayBeOtherProtocol && a.file == "":
 		return brokers.Denied("%w; check the port, and if it needs TLS or a login, give them with --kafka-config", err)
-	case hungUp, strings.Contains(err.Error(), "tls alert"):
+	case mayBeOtherProtocol:
 		return brokers.Denied("%w; ackscope spoke %s, so check the port, and security.protocol %s", err, a, inFile)
 	case strings.Contains(err.Error(), "response size"):
 		return fmt.Errorf("what answers there does not speak Kafka's protocol; check the port (%w)", err)

@@ -163,19 +163,21 @@ func (s *Sandbox) Backlog() (most int) {
 func (side *Side) EventsAfter(steps int) int {
 	side.mu.Lock()
 	defer side.mu.Unlock()
-	events := side.Since(0)
+	events := runs.EventsOf(side)
+	end := events.Len()
 	if steps >= len(side.marks) {
-		return len(events)
+		return end
 	}
 	// A step first waits for the effects of the one before, so those may come after its mark.
 	if steps+1 < len(side.marks) {
-		events = events[:side.marks[steps+1]]
+		end = side.marks[steps+1]
 	}
-	beginsAStep := func(e runs.Event) bool { return e.Kind == runs.KindCommand || e.Kind == runs.KindDeclined }
-	if effects := slices.IndexFunc(events[side.marks[steps]:], beginsAStep); effects >= 0 {
-		return side.marks[steps] + effects
+	for effects, e := range events.Part(side.marks[steps], end).All() {
+		if e.Kind == runs.KindCommand || e.Kind == runs.KindDeclined {
+			return side.marks[steps] + effects
+		}
 	}
-	return len(events)
+	return end
 }
 
 // Close ends the runs as they stand, and returns once they are saved and cleaned up. It may be called again.

@@ -48,7 +48,7 @@ const (
 type terms struct{ prefetch, timeout, limit string }
 
 func (h *history) terms() terms {
-	if h.isStandardQueue() || h.isFIFOQueue() {
+	if h.isSQS() {
 		return terms{"receive batch", "visibility timeout", "maxReceiveCount with a dead-letter queue"}
 	}
 	switch h.broker.Product {
@@ -92,6 +92,7 @@ func (h *history) isBullMQ() bool { return h.broker.Product == bullMQ }
 // isStandardQueue and isFIFOQueue go by the setup, since the broker may be an imitation of SQS.
 func (h *history) isStandardQueue() bool { return h.setup == "sqs-standard" }
 func (h *history) isFIFOQueue() bool     { return h.setup == "sqs-fifo" }
+func (h *history) isSQS() bool           { return h.isStandardQueue() || h.isFIFOQueue() }
 
 // storesNothing is true of core NATS, where a message exists only on its way to the subscribers.
 func (h *history) storesNothing() bool {

@@ -16,7 +16,7 @@ func (g group) keepingMessages(said explanation) explanation {
 		said.try = runs.Knobs{}
 	}
 	switch {
-	case first.isStandardQueue() || first.isFIFOQueue():
+	case first.isSQS():
 		if first.duration("ttl") > 0 {
 			said.try["ttl"] = "default"
 			parts = append(parts, "the default MessageRetentionPeriod, of four days")

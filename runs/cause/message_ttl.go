@@ -14,7 +14,7 @@ var messageTTL = rule{
 		why := fmt.Sprintf("The queue removes a message that has waited longer than its TTL "+
 			"of %s, handled or not. No consumer finished %s in time.", cmp.Or(g[0].knobs["ttl"], "a policy"), g.names())
 		price := priceOfKeeping
-		if g[0].isStandardQueue() || g[0].isFIFOQueue() {
+		if g[0].isSQS() {
 			price = "A message can then be days old when it is handled."
 		}
 		return g.keepingMessages(explanation{why: why, price: price})

@@ -17,13 +17,14 @@ var oneAtATimeInGroup = rule{
 	fits:     subject.isShortOfGroups,
 	explain: func(g group) explanation {
 		first := g[0]
+		keys := first.countKeys()
 		said := explanation{
 			why: fmt.Sprintf("A FIFO queue gives each message group to one consumer at a time. With %s for %s, %s.",
-				report.Count(first.countKeys(), "group"), report.Count(len(first.consumers), "consumer"), g.harm()),
+				report.Count(keys, "group"), report.Count(len(first.consumers), "consumer"), g.harm()),
 			remedy: "more groups, such as one for each customer",
 			price:  "There is no order between different groups.",
 		}
-		if first.countKeys() >= len(first.consumers) {
+		if keys >= len(first.consumers) {
 			return said
 		}
 		groups := len(first.consumers)

@@ -8,7 +8,7 @@ var roundTrips = rule{
 	symptoms: []symptom{idle},
 	isUsual:  true,
 	fits: func(s subject) bool {
-		asksForEach := s.isBullMQ() || s.isStandardQueue() || s.isFIFOQueue()
+		asksForEach := s.isBullMQ() || s.isSQS()
 		hadNoTrouble := len(s.state.Troubled) == 0 && !s.someoneHasGone()
 		return asksForEach && s.consumer == nil && !s.takesSeveralAtOnce() && hadNoTrouble && !s.isShortOfGroups()
 	},

@@ -62,10 +62,13 @@ func (p PEM) read() ([]byte, error) {
 }
 
 // content matches what is found in a key or a login file, and not in its path.
-var content = regexp.MustCompile(`\n|-----BEGIN|^base64:|(password|secret)\s*=|.{400}`)
+var content = regexp.MustCompile(`\n|-----BEGIN|^base64:|(password|secret)\s*=`)
 
 // LooksLikeContent is true of a supposed path that must not be shown, since it may be the secret itself.
-func LooksLikeContent(path string) bool { return content.MatchString(path) }
+func LooksLikeContent(path string) bool {
+	const longerThanAPath = 400
+	return len(path) >= longerThanAPath || content.MatchString(path)
+}
 
 // ReadFile reads a file that the user has named, and that may hold a secret.
 func ReadFile(path string) ([]byte, error) {

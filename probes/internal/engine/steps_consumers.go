@@ -58,12 +58,12 @@ func (e *engine) checkStart(step scenario.Step) error {
 
 // start brings back the reader's consumers that are gone, and then adds new ones.
 func (e *engine) start(ctx context.Context, step scenario.Step) error {
+	joining := e.returning(step)
 	// Where a knob makes each consumer a reader, only the driver knows that, and so the plan has not checked it.
-	readersIfSolo := len(e.consumers) + step.Consumers - len(e.returning(step))
+	readersIfSolo := len(e.consumers) + step.Consumers - len(joining)
 	if err := e.plan.CheckReaders(readersIfSolo); err != nil && e.isSolo() {
 		return brokers.Invalid("%w", err)
 	}
-	joining := e.returning(step)
 	stopHandlers(joining...)
 	for len(joining) < step.Consumers {
 		number := len(e.consumers) + 1

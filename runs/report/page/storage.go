@@ -29,7 +29,8 @@ func finalFrame(run runs.Run, tally *runs.Tally) *frame {
 	if !picture.CanBeDrawn(tally) {
 		return nil
 	}
-	atEnd := drawnUpTo(run, firstPass(run.EventList()).Unpack())
+	events := firstPass(run.EventList()).Unpack()
+	atEnd := picture.Run{Header: run.Header, Events: events, Tally: tally, Now: tally.Now}
 	return &frame{Picture: picture.Of(atEnd)}
 }
 

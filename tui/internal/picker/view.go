@@ -39,9 +39,7 @@ func (p *Picker) View(size draw.Size) draw.Block {
 func (p *Picker) questionsView(size draw.Size) draw.Block {
 	const usualExplanationRows = 5 // so that the list seldom changes its height with the selection
 	runsOn := draw.Join(
-		draw.Dim.Text(
-			" It runs on ",
-		),
+		draw.Dim.Text(" It runs on "),
 		draw.Plain.Text(p.setup().Name),
 		draw.Dot,
 		brokerLabel(p.setup(), p.location(), size.Width),

@@ -51,6 +51,8 @@ type side struct {
 	run     picture.Run
 	picture picture.Picture
 	story   picture.Story
+	// events are those of the journal so far, each unpacked only once.
+	events []runs.Event
 }
 
 // New returns a screen with no sandbox yet. Start or Show must follow.
@@ -113,7 +115,8 @@ func (s *Screen) follow(box *sandbox.Sandbox) screen.Request {
 
 func (s *Screen) refresh() {
 	for _, side := range s.sides {
-		events := side.Since(0)
+		side.events = append(side.events, side.Since(len(side.events))...)
+		events := side.events
 		now := side.Elapsed()
 		if s.past.Set {
 			events = events[:min(side.EventsAfter(s.past.N), len(events))]
